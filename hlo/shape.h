@@ -1,0 +1,34 @@
+// Shapes: immutable, and shared by pointer.
+#ifndef HLO_HLO_SHAPE_H
+#define HLO_HLO_SHAPE_H
+
+#include "base/arena.h"
+#include "hlo/type.h"
+
+struct hlo_shape {
+  hlo_type type;
+  int rank;
+  const int64_t *dims;
+  int64_t element_count;  // of an array
+  int tuple_count;
+  const hlo_shape *const *tuple;
+  int leaf_count;  // the arrays in it, tuples flattened: 1 for an array
+  int depth;       // of tuples within tuples: 0 for an array
+};
+
+// These check their arguments, sizes for overflow among them, and copy `dims` or `elements` (but
+// not the elements' own shapes).
+hlo_status hlo_shape_array(hlo_arena *arena, hlo_type type, int rank, const int64_t *dims,
+                           const hlo_shape **out, hlo_error *error);
+hlo_status hlo_shape_tuple(hlo_arena *arena, int count, const hlo_shape *const *elements,
+                           const hlo_shape **out, hlo_error *error);
+
+bool hlo_shape_equal(const hlo_shape *a, const hlo_shape *b);
+bool hlo_shape_same_dims(const hlo_shape *a, const hlo_shape *b);
+// Writes shape->leaf_count arrays to `leaves`, depth first.
+void hlo_shape_flatten(const hlo_shape *shape, const hlo_shape **leaves);
+
+// A shape as text for a message; it lasts to the end of the enclosing block.
+#define HLO_SHAPE_TEXT(shape) hlo_shape_format(shape, (char[256]){0}, 256)
+
+#endif

@@ -1,0 +1,11 @@
+// The whole public API of hlofuse.
+#ifndef HLOFUSE_HLOFUSE_H
+#define HLOFUSE_HLOFUSE_H
+
+#include "hlofuse/builder.h"
+#include "hlofuse/client.h"
+#include "hlofuse/core.h"
+#include "hlofuse/formats.h"
+#include "hlofuse/registry.h"
+
+#endif
