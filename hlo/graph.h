@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "hlo/shape.h"
+#include "hlofuse/builder.h"
 
 typedef enum hlo_opcode {
 #define HLO_OP(opcode, ...) HLO_OP_##opcode,
@@ -46,13 +47,10 @@ enum {
   HLO_IOTA_DIMENSION = 0,
   HLO_BROADCAST_DIMENSIONS = 0,  // for each of the operand's dimensions, its place in the result
   HLO_TUPLE_INDEX = 0,
-  HLO_COMPARE_DIRECTION = 0,
+  HLO_COMPARE_DIRECTION = 0,    // an hlo_direction
   HLO_COMPARE_TOTAL_ORDER = 1,  // 1: floats order as -NaN < -inf < -0 < +0 < inf < NaN
 };
 
-typedef enum hlo_direction { HLO_EQ, HLO_NE, HLO_LT, HLO_LE, HLO_GT, HLO_GE } hlo_direction;
-
-typedef struct hlo_op hlo_op;
 struct hlo_op {
   hlo_opcode opcode;
   int id;  // its place in the module's list
@@ -65,7 +63,7 @@ struct hlo_op {
   // The user's text: a parameter's name, or the registry op that this op is part of. Ops from one
   // application share the pointer. For a chain or a lookup, its links: "Relu,Sqrt,tanh".
   const char *label;
-  struct hlo_builder *builder;  // valid only while the module is being built
+  hlo_builder *builder;  // valid only while the module is being built
 };
 
 struct hlo_module {
