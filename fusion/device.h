@@ -1,0 +1,58 @@
+// What the client needs from a backend.
+//
+// Whatever a backend makes, it puts in the `owner` arena that it is given, with hlo_arena_adopt
+// for what must be released. The client frees that arena, also when the job fails, and frees a
+// device's last.
+#ifndef HLO_FUSION_DEVICE_H
+#define HLO_FUSION_DEVICE_H
+
+#include "fusion/program.h"
+#include "hlofuse/client.h"
+
+struct hlo_options {
+  int threads, vector_bits, device;
+  bool profiling, fast_math, fusion;
+};
+
+typedef struct hlo_device hlo_device;
+
+// Runs compiled `code`. The pointers have been checked; that of an empty array may be NULL.
+typedef hlo_status hlo_runner(void *code, const void *const *arguments, void *const *results,
+                              void *scratch, hlo_error *error);
+
+// A backend's own state begins with this. Every function may be called from several threads.
+struct hlo_device {
+  const char *description;
+  int max_kernel_buffers;  // operands and results of one fusion; 0 if there is no limit
+  bool fast_byte_tables;   // a lookup from 8 bits to 8 bits costs about as much as an addition
+
+  // Returns the code, which keeps no pointer into the job or the program.
+  void *(*compile)(hlo_job *job, hlo_device *device, hlo_program *program, hlo_arena *owner);
+  // Any stage from HLO_DUMP_KERNEL on.
+  void (*dump)(hlo_job *job, hlo_device *device, hlo_program *program, hlo_dump_stage stage,
+               hlo_text *text);
+  hlo_runner *run_on_host;  // `scratch` may be NULL
+
+  // The rest is NULL for a device that works in host memory. A `memory` is the device's handle,
+  // and NULL for an empty array.
+  hlo_runner *run_on_device;
+  hlo_status (*allocate)(hlo_device *device, int64_t bytes, void **memory, hlo_error *error);
+  // Checks that the user's memory is this device's and holds `bytes`, and retains it.
+  hlo_status (*retain)(hlo_device *device, int64_t bytes, void *memory, hlo_error *error);
+  void (*release)(void *memory);
+  hlo_status (*write)(hlo_device *device, void *memory, const void *source, int64_t bytes,
+                      bool wait, hlo_error *error);
+  hlo_status (*read)(hlo_device *device, void *memory, void *destination, int64_t bytes, bool wait,
+                     hlo_error *error);
+  hlo_status (*wait)(hlo_device *device, hlo_error *error);
+  hlo_status (*seconds)(void *code, double *seconds, hlo_error *error);
+};
+
+// In cpu_emitter, if HLOFUSE_CPU is defined.
+hlo_device *hlo_cpu_open(hlo_job *job, const hlo_options *options, hlo_arena *owner);
+// In gpu_emitter, if HLOFUSE_OPENCL is defined. `queue` is the user's cl_command_queue, or NULL.
+hlo_device *hlo_opencl_open(hlo_job *job, const hlo_options *options, void *queue,
+                            hlo_arena *owner);
+void hlo_opencl_list(hlo_job *job, hlo_text *text);
+
+#endif

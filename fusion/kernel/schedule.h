@@ -1,0 +1,46 @@
+// How a kernel runs, as data, and the one lowering that follows it.
+#ifndef HLO_FUSION_KERNEL_SCHEDULE_H
+#define HLO_FUSION_KERNEL_SCHEDULE_H
+
+#include "fusion/kernel/stages.h"
+
+typedef enum hlo_role {
+  HLO_SERIAL,
+  HLO_TASKS,  // spread over threads or work-items; only the leading loops of the last stage
+  HLO_UNROLLED,
+  HLO_LANES,  // a stage's innermost loop, across the tile of the loop around it: a power of two
+} hlo_role;
+
+// Cuts what the loops around it have left of an axis into tiles of `step` elements. A stage's last
+// loop over each of its axes has step 1.
+typedef struct hlo_loop {
+  int axis;
+  int64_t step;
+  hlo_role role;
+  bool peel;   // a serial loop's short last tile gets its own code, so that the rest is simpler
+  int align;   // tasks begin where the first output is aligned to this many bytes, if not 0
+} hlo_loop;
+
+// Values that one loop nest computes together. Any value in no stage is computed where it is used.
+typedef struct hlo_stage {
+  hlo_values values;  // the last stage has the writes; a reduction has a stage to itself
+  // It runs inside the first `depth` loops of the later stage `parent`, before the rest of them,
+  // and keeps the current tile of its values in local memory, laid out in the order of its loops.
+  int parent, depth;
+  HLO_LIST(hlo_loop) loops;
+} hlo_stage;
+
+typedef struct hlo_schedule {
+  const hlo_stages *stages;
+  HLO_LIST(hlo_stage) nests;  // producers first
+  bool streaming;             // writes bypass the caches
+  bool share_calls;           // pure functions are called, not inlined
+} hlo_schedule;
+
+// A backend's choice of schedule, perhaps for a split of the stages.
+typedef hlo_schedule hlo_scheduler(const hlo_stages *stages, const void *context);
+
+// The finished kernel. The functions that it calls are added to its unit.
+hlo_function *hlo_lower(const hlo_schedule *schedule);
+
+#endif
