@@ -8,7 +8,8 @@
 hlo_status hlo_evaluate(const hlo_module *module, const void *const *arguments,
                         void *const *results, hlo_error *error);
 
-// Evaluates one op that has no callee and whose operands and result are arrays.
+// Evaluates one op that is no parameter, has no callee, and whose operands and result are arrays.
+// It needs the default floating-point mode, so call it inside a job.
 void hlo_evaluate_op(const hlo_op *op, const void *const *operands, void *result);
 
 #endif

@@ -77,9 +77,6 @@ struct hlo_module {
   int depth;  // of calls within calls: 0 without any
 };
 
-// Recursion over nested calls or tuples is safe, since neither may be deeper than this.
-enum { HLO_MAX_DEPTH = 128 };
-
 static inline bool hlo_op_has(const hlo_op *op, unsigned traits) {
   return (hlo_op_table[op->opcode].traits & traits) == traits;
 }
@@ -88,6 +85,13 @@ static inline bool hlo_op_has(const hlo_op *op, unsigned traits) {
 static inline int64_t hlo_op_number(const hlo_op *op, int attribute) {
   return op->attributes[attribute].at[0];
 }
+
+static inline bool hlo_module_holds(const hlo_module *module, const hlo_op *op) {
+  return op && op->id >= 0 && op->id < module->op_count && module->ops[op->id] == op;
+}
+
+// An empty module with one reference; NULL if memory is exhausted.
+hlo_module *hlo_module_create(const char *name);
 
 // Adds a reference, which hlo_module_destroy drops.
 hlo_module *hlo_module_retain(const hlo_module *module);

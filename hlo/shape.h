@@ -5,6 +5,9 @@
 #include "base/arena.h"
 #include "hlo/type.h"
 
+// Recursion over nested calls or tuples is safe, since neither may be deeper than this.
+enum { HLO_MAX_DEPTH = 128 };
+
 struct hlo_shape {
   hlo_type type;
   int rank;
@@ -12,8 +15,9 @@ struct hlo_shape {
   int64_t element_count;  // of an array
   int tuple_count;
   const hlo_shape *const *tuple;
-  int leaf_count;  // the arrays in it, tuples flattened: 1 for an array
-  int depth;       // of tuples within tuples: 0 for an array
+  int leaf_count;    // the arrays in it, tuples flattened: 1 for an array
+  int nested_count;  // the arrays and tuples inside it, at any depth
+  int depth;         // of tuples within tuples: 0 for an array
 };
 
 // These check their arguments, sizes for overflow among them, and copy `dims` or `elements` (but

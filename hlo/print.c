@@ -1,0 +1,200 @@
+// Writes a module as XLA's HLO text. Every name ends in a number that makes it unique.
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/map.h"
+#include "base/text.h"
+#include "hlo/element.h"
+#include "hlo/graph.h"
+
+typedef struct {
+  const hlo_module *entry;
+  char **out;
+  hlo_text text;
+  hlo_map callee_names;  // of those already printed, by address
+} printer;
+
+// The user's text as an identifier. It is cut short, since every use repeats it.
+static const char *identifier(hlo_job *job, const char *name) {
+  char *word =
+      hlo_format(job, "%s%.64s", isalpha((unsigned char)*name) || *name == '_' ? "" : "_", name);
+  for (char *c = word; *c; c++)
+    if (!isalnum((unsigned char)*c)) *c = '_';
+
+  static const char *const keywords[] = {"HloModule", "ENTRY", "ROOT", "true",
+                                         "false",     "inf",   "nan"};
+  bool reserved = hlo_type_from_name(word) != HLO_INVALID_TYPE;
+  for (int i = 0; i < HLO_COUNT(keywords); i++) reserved |= !strcmp(word, keywords[i]);
+  return reserved ? hlo_format(job, "%s_", word) : word;
+}
+
+static void print_string(hlo_text *text, const char *string) {
+  hlo_print(text, "\"");
+  for (const unsigned char *c = (const unsigned char *)string; *c; c++) {
+    if (!isprint(*c))
+      hlo_print(text, "\\%03o", *c);
+    else
+      hlo_print(text, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+  }
+  hlo_print(text, "\"");
+}
+
+// Arrays always fit in HLO_SHAPE_TEXT; tuples may not.
+static void print_shape(hlo_text *text, const hlo_shape *shape) {
+  hlo_print(text, "%s", shape->type == HLO_TUPLE ? "(" : HLO_SHAPE_TEXT(shape));
+  for (int i = 0; i < shape->tuple_count; i++) {
+    if (i) hlo_print(text, ", ");
+    print_shape(text, shape->tuple[i]);
+  }
+  if (shape->type == HLO_TUPLE) hlo_print(text, ")");
+}
+
+// Adds digits until the text reads back exactly, by way of a double or straight to a float.
+static void print_float(hlo_text *text, hlo_type type, uint64_t bits) {
+  double value = hlo_element_to_double(type, bits);
+  char digits[32];
+  for (int precision = type == HLO_F64 ? 15 : 6; precision <= 17; precision++) {
+    (void)snprintf(digits, sizeof digits, "%.*g", precision, value);
+    if (isnan(value) || (hlo_element_from_double(type, strtod(digits, NULL)) == bits &&
+                         (type != HLO_F32 || strtof(digits, NULL) == value)))
+      break;
+  }
+  hlo_print(text, "%s", digits);
+}
+
+static void print_element(hlo_text *text, hlo_type type, uint64_t element) {
+  if (type == HLO_PRED)
+    hlo_print(text, "%s", element ? "true" : "false");
+  else if (hlo_type_in(type, HLO_FLOATS))
+    print_float(text, type, element);
+  else if (hlo_type_in(type, HLO_SIGNED))
+    hlo_print(text, "%" PRId64, (int64_t)element);
+  else
+    hlo_print(text, "%" PRIu64, element);
+}
+
+// The part of a constant whose indices before `dimension` are, in row-major order, number `index`.
+static void print_literal(hlo_text *text, const hlo_op *op, int dimension, int64_t index) {
+  const hlo_shape *shape = op->shape;
+  if (dimension == shape->rank) {
+    print_element(text, shape->type, hlo_element_load(shape->type, op->literal, index));
+    return;
+  }
+  hlo_print(text, "{");
+  for (int64_t i = 0; shape->element_count && i < shape->dims[dimension]; i++) {
+    if (i) hlo_print(text, ", ");
+    print_literal(text, op, dimension + 1, index * shape->dims[dimension] + i);
+  }
+  hlo_print(text, "}");
+}
+
+static void print_name(hlo_text *text, const hlo_op *op) {
+  bool named = op->opcode == HLO_OP_PARAMETER && op->label && *op->label;
+  hlo_print(text, "%%%s.%d",
+            named ? identifier(text->job, op->label) : hlo_op_table[op->opcode].name, op->id);
+}
+
+static void **callee_name(printer *p, const hlo_module *callee) {
+  return hlo_map_slot(p->text.job, &p->callee_names, (const void *)&callee, sizeof(hlo_module *));
+}
+
+static void print_attributes(printer *p, const hlo_op *op) {
+  static const char *const directions[] = {"EQ", "NE", "LT", "LE", "GT", "GE"};
+  hlo_text *text = &p->text;
+  switch (op->opcode) {
+    case HLO_OP_IOTA:
+      hlo_print(text, ", iota_dimension=%" PRId64, hlo_op_number(op, HLO_IOTA_DIMENSION));
+      break;
+    case HLO_OP_GET_TUPLE_ELEMENT:
+      hlo_print(text, ", index=%" PRId64, hlo_op_number(op, HLO_TUPLE_INDEX));
+      break;
+    case HLO_OP_BROADCAST: {
+      hlo_ints places = op->attributes[HLO_BROADCAST_DIMENSIONS];
+      hlo_print(text, ", dimensions={");
+      for (int i = 0; i < places.count; i++)
+        hlo_print(text, "%s%" PRId64, i ? "," : "", places.at[i]);
+      hlo_print(text, "}");
+      break;
+    }
+    case HLO_OP_COMPARE:
+      hlo_print(text, ", direction=%s", directions[hlo_op_number(op, HLO_COMPARE_DIRECTION)]);
+      if (hlo_op_number(op, HLO_COMPARE_TOTAL_ORDER) &&
+          hlo_type_in(op->operands[0]->shape->type, HLO_FLOATS))
+        hlo_print(text, ", type=TOTALORDER");
+      break;
+    case HLO_OP_CALL: hlo_print(text, ", to_apply="); break;
+    case HLO_OP_CHAIN: hlo_print(text, ", kind=kCustom, calls="); break;
+    case HLO_OP_FUSION: hlo_print(text, ", kind=kLoop, calls="); break;
+    default: break;
+  }
+  if (op->callee) hlo_print(text, "%%%s", (const char *)*callee_name(p, op->callee));
+  if (op->label) {
+    hlo_print(text, ", metadata={op_name=");
+    print_string(text, op->label);
+    hlo_print(text, "}");
+  }
+}
+
+static void print_op(printer *p, const hlo_op *op) {
+  hlo_text *text = &p->text;
+  print_name(text, op);
+  hlo_print(text, " = ");
+  print_shape(text, op->shape);
+  // XLA has no chain op, but a custom fusion means the same.
+  hlo_print(text, " %s(",
+            hlo_op_table[op->opcode == HLO_OP_CHAIN ? HLO_OP_FUSION : op->opcode].name);
+  if (op->opcode == HLO_OP_PARAMETER)
+    hlo_print(text, "%" PRId64, hlo_op_number(op, HLO_PARAMETER_NUMBER));
+  if (op->opcode == HLO_OP_CONSTANT) print_literal(text, op, 0, 0);
+  for (int i = 0; i < op->operand_count; i++) {
+    if (i) hlo_print(text, ", ");
+    print_name(text, op->operands[i]);
+  }
+  hlo_print(text, ")");
+  print_attributes(p, op);
+}
+
+static void print_body(printer *p, const hlo_module *module) {
+  hlo_print(&p->text, " {\n");
+  for (int id = 0; id < module->op_count; id++) {
+    hlo_print(&p->text, "  %s", module->ops[id] == module->root ? "ROOT " : "");
+    print_op(p, module->ops[id]);
+    hlo_print(&p->text, "\n");
+  }
+  hlo_print(&p->text, "}\n");
+}
+
+// Each callee appears once, before its first caller.
+static void print_callees(printer *p, const hlo_module *module) {
+  hlo_job *job = p->text.job;
+  for (int id = 0; id < module->op_count; id++) {
+    const hlo_module *callee = module->ops[id]->callee;
+    if (!callee || *callee_name(p, callee)) continue;
+    char *name = hlo_format(job, "%s.%zu", identifier(job, callee->name), p->callee_names.count);
+    *callee_name(p, callee) = name;
+    print_callees(p, callee);
+    hlo_print(&p->text, "\n%%%s", name);
+    print_body(p, callee);
+  }
+}
+
+static void print_module(hlo_job *job, void *context) {
+  printer *p = context;
+  p->text.job = job;
+  const char *name = identifier(job, p->entry->name);
+  hlo_print(&p->text, "HloModule %s\n", name);
+  print_callees(p, p->entry);
+  hlo_print(&p->text, "\nENTRY %%%s", name);
+  print_body(p, p->entry);
+  *p->out = hlo_text_export(&p->text);
+}
+
+hlo_status hlo_module_to_text(const hlo_module *module, char **out, hlo_error *error) {
+  if (out) *out = NULL;
+  if (!module || !out) return hlo_fail(error, HLO_INVALID_ARGUMENT, "the module or `out` is NULL");
+  return hlo_job_run(print_module, &(printer){.entry = module, .out = out}, error);
+}
