@@ -1,0 +1,231 @@
+// MLIR's types and literals.
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "formats/mlir.h"
+
+static const char *const type_names[] = {
+    [HLO_PRED] = "i1",  [HLO_S8] = "i8",   [HLO_S16] = "i16",  [HLO_S32] = "i32",
+    [HLO_S64] = "i64",  [HLO_U8] = "ui8",  [HLO_U16] = "ui16", [HLO_U32] = "ui32",
+    [HLO_U64] = "ui64", [HLO_F16] = "f16", [HLO_F32] = "f32",  [HLO_BF16] = "bf16",
+    [HLO_F64] = "f64"};
+
+static void check_shape(const hlo_lexer *place, hlo_status status, const hlo_error *cause) {
+  if (status != HLO_OK) hlo_lexer_fail(place, place->token, status, "%s", cause->message);
+}
+
+// "2x3xf32>", which spaces may break into several tokens.
+static const hlo_shape *read_tensor(hlo_lexer *in) {
+  hlo_lexer place = *in;
+  hlo_text joined = {.job = in->job};
+  do {
+    hlo_token part = hlo_lexer_take(in);
+    hlo_print(&joined, "%.*s", part.length, part.at);
+  } while (in->token.length && !hlo_lexer_at_any(in, "<>,(){}%"));
+
+  HLO_LIST(int64_t) dims = {0};
+  char *rest = joined.chars;
+  while (isdigit((unsigned char)*rest)) {
+    errno = 0;
+    HLO_PUSH(in->job, dims, strtoll(rest, &rest, 10));
+    if (errno || *rest++ != 'x') hlo_lexer_expected(&place, "a shape such as 2x3xf32");
+  }
+  if (*rest == '?' || *rest == '*')
+    hlo_lexer_fail(in, place.token, HLO_UNSUPPORTED, "dynamic shapes are not supported");
+  if (!isalpha((unsigned char)*rest) && *rest != '!')
+    hlo_lexer_expected(&place, "a shape such as 2x3xf32");
+  int type = HLO_COUNT(type_names) - 1;
+  while (type && strcmp(rest, type_names[type]) != 0) type--;
+  if (!type)
+    hlo_lexer_fail(in, place.token, HLO_UNSUPPORTED, "the element type '%.80s' is not supported",
+                   rest);
+  hlo_lexer_expect(in, ">");
+
+  const hlo_shape *shape;
+  hlo_error cause;
+  check_shape(&place, hlo_shape_array(&in->job->arena, type, dims.count, dims.at, &shape, &cause),
+              &cause);
+  return shape;
+}
+
+static const hlo_shape *read_type(hlo_lexer *in, int depth) {
+  hlo_lexer place = *in;
+  if (hlo_lexer_at_any(in, "!"))
+    hlo_lexer_fail(in, in->token, HLO_UNSUPPORTED, "the type '%.*s' is not supported",
+                   HLO_TOKEN_TEXT(in->token));
+  if (!hlo_lexer_accept(in, "tensor") && !hlo_lexer_accept(in, "tuple"))
+    hlo_lexer_expected(in, "a tensor or tuple type");
+  hlo_lexer_expect(in, "<");
+  if (hlo_lexer_at(&place, "tensor")) return read_tensor(in);
+
+  if (depth == HLO_MAX_DEPTH)
+    hlo_lexer_fail(in, place.token, HLO_UNSUPPORTED, "tuples nest too deeply");
+  hlo_mlir_types parts = {0};
+  while (hlo_lexer_item(in, parts.count, ">")) HLO_PUSH(in->job, parts, read_type(in, depth + 1));
+  const hlo_shape *shape;
+  hlo_error cause;
+  check_shape(&place, hlo_shape_tuple(&in->job->arena, parts.count, parts.at, &shape, &cause),
+              &cause);
+  return shape;
+}
+
+const hlo_shape *hlo_mlir_read_type(hlo_lexer *in) { return read_type(in, 0); }
+
+hlo_mlir_types hlo_mlir_read_types(hlo_lexer *in) {
+  hlo_mlir_types types = {0};
+  if (!hlo_lexer_accept(in, "(")) {
+    HLO_PUSH(in->job, types, hlo_mlir_read_type(in));
+    return types;
+  }
+  while (hlo_lexer_item(in, types.count, ")")) {
+    HLO_PUSH(in->job, types, hlo_mlir_read_type(in));
+    hlo_mlir_skip_annotations(in);
+  }
+  return types;
+}
+
+void hlo_mlir_skip_annotations(hlo_lexer *in) {
+  if (hlo_lexer_at(in, "{")) hlo_lexer_skip(in);
+  if (hlo_lexer_accept(in, "loc")) hlo_lexer_skip(in);
+}
+
+// An integer, or a float's bits in hexadecimal. As in MLIR, the unsigned spelling of a negative
+// value's bits is taken too.
+static bool parse_bits(const char *text, hlo_type type, char **end, uint64_t *bits) {
+  bool negative = *text == '-';
+  text += negative;
+  errno = 0;
+  uint64_t magnitude = strtoull(text, end, strncmp(text, "0x", 2) != 0 ? 10 : 16);
+  uint64_t largest = type == HLO_PRED ? 1 : UINT64_MAX >> (64 - 8 * hlo_type_size(type));
+  if (negative) largest = hlo_type_in(type, HLO_SIGNED) ? largest / 2 + 1 : 0;
+  *bits = negative ? -magnitude : magnitude;
+  return isdigit((unsigned char)*text) && !errno && magnitude <= largest;
+}
+
+static void read_element(hlo_lexer *in, hlo_type type, char *element) {
+  hlo_token token = in->token;
+  char *end = NULL;
+  uint64_t bits;
+  if (type == HLO_PRED && (hlo_token_is(token, "true") || hlo_token_is(token, "false"))) {
+    *element = (char)hlo_token_is(hlo_lexer_take(in), "true");
+    return;
+  }
+  if (hlo_type_in(type, HLO_FLOATS) && !memchr(token.at, 'x', (size_t)token.length))
+    hlo_element_set(type, element, 0, strtod(token.at, &end));
+  else if (parse_bits(token.at, type, &end, &bits))
+    memcpy(element, &bits, (size_t)hlo_type_size(type));
+  else
+    end = NULL;
+  if (!token.length || end != token.at + token.length)
+    hlo_lexer_expected(in, hlo_format(in->job, "a value of type %s", type_names[type]));
+  hlo_lexer_take(in);
+}
+
+// Reads the lists for dimensions `d` and later, and returns the end of what it wrote.
+static char *read_lists(hlo_lexer *in, const hlo_shape *shape, int d, char *to) {
+  if (d == shape->rank) {
+    read_element(in, shape->type, to);
+    return to + hlo_type_size(shape->type);
+  }
+  hlo_token start = in->token;
+  hlo_lexer_expect(in, "[");
+  int64_t count = 0;
+  for (; hlo_lexer_item(in, count, "]"); count++) {
+    if (count < shape->dims[d])
+      to = read_lists(in, shape, d + 1, to);
+    else
+      hlo_lexer_skip(in);
+  }
+  if (count != shape->dims[d])
+    hlo_lexer_fail(in, start, HLO_INVALID_ARGUMENT, "this list has %lld items, but %s needs %lld",
+                   (long long)count, HLO_SHAPE_TEXT(shape), (long long)shape->dims[d]);
+  return to;
+}
+
+static int hex_digit(char c) { return c <= '9' ? c - '0' : tolower(c) - 'a' + 10; }
+
+// A string of the elements' bytes. Older MLIR packs i1 eight to a byte, and newer does not.
+static const void *read_hex(hlo_lexer *in, const hlo_shape *shape, bool *splat) {
+  hlo_token text = hlo_token_bare(in->token);
+  if (strncmp(text.at, "0x", 2) != 0 || text.length % 2 ||
+      strspn(text.at + 2, "0123456789abcdefABCDEF") != (size_t)text.length - 2)
+    hlo_lexer_expected(in, "pairs of hexadecimal digits after 0x");
+  int64_t size = text.length / 2 - 1, count = shape->element_count;
+  unsigned char *bytes = HLO_NEW(in->job, unsigned char, size);
+  for (int64_t i = 0; i < size; i++)
+    bytes[i] = (unsigned char)(hex_digit(text.at[2 * i + 2]) << 4 | hex_digit(text.at[2 * i + 3]));
+
+  if (shape->type == HLO_PRED && size < count && size == (count - 1) / 8 + 1) {
+    bool *unpacked = HLO_NEW(in->job, bool, count);
+    for (int64_t i = 0; i < count; i++) unpacked[i] = bytes[i / 8] >> i % 8 & 1;
+    bytes = (unsigned char *)unpacked;
+  } else if (size == hlo_type_size(shape->type)) {
+    *splat = true;
+  } else if (size != hlo_shape_bytes(shape)) {
+    hlo_lexer_fail(in, in->token, HLO_INVALID_ARGUMENT, "this is %lld bytes, but %s needs %lld",
+                   (long long)size, HLO_SHAPE_TEXT(shape), (long long)hlo_shape_bytes(shape));
+  }
+  hlo_lexer_take(in);
+  return bytes;
+}
+
+static const void *read_literal(hlo_lexer *in, const hlo_shape *shape, bool *splat) {
+  if (hlo_lexer_at_any(in, "\"")) return read_hex(in, shape, splat);
+  if (hlo_lexer_at(in, ">") && !shape->element_count) return "";
+  if (!hlo_lexer_at(in, "[")) {
+    *splat = true;
+    char *element = HLO_NEW(in->job, char, hlo_type_size(shape->type));
+    read_element(in, shape->type, element);
+    return element;
+  }
+  // Each element takes some text, so a false shape cannot ask for memory without bound.
+  int64_t room = in->end - in->token.at;
+  if (shape->element_count < room) room = shape->element_count;
+  char *elements = HLO_NEW(in->job, char, room *hlo_type_size(shape->type));
+  read_lists(in, shape, 0, elements);
+  return elements;
+}
+
+const void *hlo_mlir_read_elements(hlo_lexer *in, const hlo_shape *shape, bool *splat) {
+  if (shape->type == HLO_TUPLE) hlo_lexer_expected(in, "a literal whose type is a tensor");
+  if (hlo_lexer_at(in, "dense_resource"))
+    hlo_lexer_fail(in, in->token, HLO_UNSUPPORTED, "dense_resource constants are not supported");
+  hlo_lexer_expect(in, "dense");
+  hlo_lexer_expect(in, "<");
+  *splat = false;
+  const void *elements = read_literal(in, shape, splat);
+  hlo_lexer_expect(in, ">");
+  return elements;
+}
+
+// StableHLO wrote lists of integers as tensors until 2024.
+static hlo_ints read_dense_integers(hlo_lexer *in) {
+  hlo_lexer literal = *in;
+  hlo_lexer_take(in);
+  hlo_lexer_skip(in);
+  hlo_lexer_expect(in, ":");
+  const hlo_shape *shape = hlo_mlir_read_type(in);
+  if (shape->type != HLO_S64 || shape->element_count > HLO_MAX_RANK)
+    hlo_lexer_expected(&literal, "a short list of i64");
+  bool splat;
+  const int64_t *given = hlo_mlir_read_elements(&literal, shape, &splat);
+  int64_t *all = HLO_NEW(in->job, int64_t, shape->element_count);
+  for (int i = 0; i < shape->element_count; i++) all[i] = given[splat ? 0 : i];
+  return (hlo_ints){(int)shape->element_count, all};
+}
+
+hlo_ints hlo_mlir_read_integers(hlo_lexer *in) {
+  if (hlo_lexer_at(in, "dense")) return read_dense_integers(in);
+  bool array = hlo_lexer_accept(in, "array");
+  hlo_lexer_expect(in, array ? "<" : "[");
+  if (array) {
+    hlo_lexer_expect(in, "i64");
+    hlo_lexer_accept(in, ":");
+  }
+  HLO_LIST(int64_t) list = {0};
+  while (hlo_lexer_item(in, list.count, array ? ">" : "]"))
+    HLO_PUSH(in->job, list, hlo_lexer_integer(in));
+  return (hlo_ints){list.count, list.at};
+}
