@@ -1,0 +1,29 @@
+// The verbs of the hlofuse program.
+#ifndef HLO_CLI_VERBS_H
+#define HLO_CLI_VERBS_H
+
+#include "cli/harness.h"
+
+// The command line, parsed.
+typedef struct {
+  client_settings client;
+  const char *program;  // a path, or NULL with --compose
+  int op_count, input_count;
+  const char **ops;
+  char **inputs;
+  const char *output_dir;
+  hlo_dump_stage stage;
+  budget limit;
+  bool json;
+} command;
+
+void verb_run(const command *c);
+void verb_bench(const command *c);
+void verb_dump(const command *c);
+void verb_ops(const command *c);
+void verb_devices(const command *c);
+
+// To standard output. A large array shows only its edges.
+void print_array(const hlo_array *array);
+
+#endif
