@@ -1,0 +1,16 @@
+// From a program to OpenCL C. Nothing here needs a driver.
+#ifndef HLO_GPU_EMITTER_EMITTER_H
+#define HLO_GPU_EMITTER_EMITTER_H
+
+#include "fusion/program.h"
+
+// The most that a work-item moves in one access, and what every buffer must be aligned to.
+enum { HLO_GPU_ACCESS_BYTES = 16 };
+
+// A task is a work-item, and neighbouring work-items take neighbouring vectors. No context.
+hlo_scheduler hlo_gpu_schedule;
+
+// Prints the unit as one OpenCL C 1.2 program. Returns whether that uses doubles.
+bool hlo_opencl_print(const hlo_unit *unit, hlo_text *text);
+
+#endif

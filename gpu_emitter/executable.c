@@ -1,0 +1,300 @@
+// Building a program for an OpenCL device, and queueing its kernels.
+#include <pthread.h>
+
+#include "gpu_emitter/emitter.h"
+#include "gpu_emitter/opencl.h"
+
+// A whole number of every vendor's warps or wavefronts. Not tuned on a GPU.
+enum { USUAL_GROUP_SIZE = 256 };
+
+typedef struct kernel {
+  cl_kernel handle;
+  size_t group_size, global_size;
+} kernel;
+
+typedef struct launch {
+  const kernel *kernel;
+  int place_count;
+  const hlo_place *places;
+  cl_event event;  // from the latest execution, when profiling
+} launch;
+
+// Device memory for the arguments or the results of a run on host memory, made on first use.
+typedef struct staging {
+  int count;
+  int64_t *bytes;
+  void **memory;
+} staging;
+
+typedef struct executable {
+  hlo_cl_device *device;
+  int launch_count;
+  launch *launches;
+  void **constants, **slots;
+  staging arguments, results;
+  // Held while an execution is queued, since setting a kernel's arguments is not thread-safe. The
+  // queue is in order, so executions then take turns with the slots and the staging memory.
+  pthread_mutex_t lock;
+} executable;
+
+#define OWNED(type, count) \
+  ((type *)hlo_job_require(job, hlo_arena_allocate(owner, (size_t)(count), sizeof(type))))
+
+// ---- Building
+
+static void release_program(void *program) { clReleaseProgram(program); }
+static void release_kernel(void *handle) { clReleaseKernel(handle); }
+
+static hlo_unit *lower(hlo_job *job, hlo_program *program) {
+  return hlo_program_lower(job, program, (hlo_target){0}, hlo_gpu_schedule, NULL);
+}
+
+void hlo_cl_dump(hlo_job *job, hlo_device *device, hlo_program *program, hlo_dump_stage stage,
+                 hlo_text *text) {
+  (void)device;
+  if (stage == HLO_DUMP_KERNEL)
+    hlo_unit_print(lower(job, program), text);
+  else if (stage == HLO_DUMP_OPENCL)
+    hlo_opencl_print(lower(job, program), text);
+  else
+    hlo_job_fail(job, HLO_INVALID_ARGUMENT, "dump: that stage needs the cpu backend");
+}
+
+static const char *build_log(hlo_job *job, cl_program built, cl_device_id id) {
+  size_t size = 0;
+  clGetProgramBuildInfo(built, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  char *log = HLO_NEW(job, char, size + 1);
+  clGetProgramBuildInfo(built, id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+  return log;
+}
+
+static cl_program build(hlo_job *job, const hlo_cl_device *device, const hlo_unit *unit,
+                        hlo_arena *owner) {
+  const hlo_cl_traits *traits = &device->traits;
+  hlo_text source = {.job = job};
+  if (hlo_opencl_print(unit, &source) && !traits->doubles)
+    hlo_job_fail(job, HLO_UNSUPPORTED,
+                 "opencl: the program uses f64, and %s lacks doubles (cl_khr_fp64)", traits->name);
+
+  cl_int code = CL_SUCCESS;
+  cl_program built =
+      clCreateProgramWithSource(device->context, 1, (const char **)&source.chars, NULL, &code);
+  hlo_cl_check(job, code, "loading the program");
+  hlo_cl_own(job, owner, release_program, built);
+
+  // Without -w, some drivers print a count of their warnings.
+  const char *flags =
+      hlo_format(job, "-cl-std=CL1.2 -w%s",
+                 traits->exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+  code = clBuildProgram(built, 1, &traits->id, flags, NULL, NULL);
+  if (code != CL_SUCCESS)
+    hlo_cl_check(
+        job, code,
+        hlo_format(job, "building for %s:\n%s", traits->name, build_log(job, built, traits->id)));
+  return built;
+}
+
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+static size_t round_up(size_t x, size_t step) { return (x + step - 1) / step * step; }
+
+static size_t kernel_limit(hlo_job *job, cl_kernel handle, cl_device_id id,
+                           cl_kernel_work_group_info what) {
+  size_t limit = 0;
+  hlo_cl_check(job, clGetKernelWorkGroupInfo(handle, id, what, sizeof limit, &limit, NULL),
+               "asking about a kernel");
+  return limit ? limit : 1;
+}
+
+static kernel load_kernel(hlo_job *job, const hlo_cl_traits *traits, cl_program built,
+                          const hlo_function *f, hlo_arena *owner) {
+  cl_int code = CL_SUCCESS;
+  cl_kernel handle = clCreateKernel(built, f->name, &code);
+  hlo_cl_check(job, code, "loading a kernel");
+  hlo_cl_own(job, owner, release_kernel, handle);
+
+  size_t tasks = (size_t)f->task_count;
+  size_t most = kernel_limit(job, handle, traits->id, CL_KERNEL_WORK_GROUP_SIZE);
+  size_t warp = kernel_limit(job, handle, traits->id, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
+  most = smaller(smaller(most, traits->max_group_size), USUAL_GROUP_SIZE);
+  warp = smaller(warp, most);
+  size_t group = smaller(most / warp * warp, round_up(tasks, warp));
+  return (kernel){handle, group, round_up(tasks, group)};
+}
+
+static void load_launches(hlo_job *job, executable *exe, hlo_program *program, hlo_arena *owner) {
+  const hlo_unit *unit = lower(job, program);
+  cl_program built = build(job, exe->device, unit, owner);
+  kernel *kernels = OWNED(kernel, unit->kernels.count);
+  for (int i = 0; i < unit->kernels.count; i++)
+    kernels[i] = load_kernel(job, &exe->device->traits, built, unit->kernels.at[i], owner);
+
+  for (int i = 0; i < exe->launch_count; i++) {
+    const hlo_launch *planned = &program->launches.at[i];
+    const hlo_place *places = hlo_job_require(
+        job, hlo_arena_copy(owner, planned->places, (size_t)planned->place_count, sizeof *places));
+    exe->launches[i] = (launch){&kernels[planned->kernel], planned->place_count, places, NULL};
+  }
+}
+
+static void *own_memory(hlo_job *job, const hlo_cl_device *device, int64_t bytes,
+                        const void *contents, hlo_arena *owner) {
+  cl_mem memory = hlo_cl_allocate(job, device, bytes, contents);
+  hlo_cl_own(job, owner, hlo_cl_release_memory, memory);
+  return memory;
+}
+
+static staging plan_staging(hlo_job *job, int count, const hlo_shape *const *shapes,
+                            hlo_arena *owner) {
+  staging planned = {count, OWNED(int64_t, count), OWNED(void *, count)};
+  for (int i = 0; i < count; i++) planned.bytes[i] = hlo_shape_bytes(shapes[i]);
+  return planned;
+}
+
+static void forget_events(executable *exe) {
+  for (int i = 0; i < exe->launch_count; i++) {
+    if (exe->launches[i].event) clReleaseEvent(exe->launches[i].event);
+    exe->launches[i].event = NULL;
+  }
+}
+
+// Releases what running has added to the executable.
+static void release_executable(void *code) {
+  executable *exe = code;
+  forget_events(exe);
+  for (int i = 0; i < exe->arguments.count; i++) hlo_cl_release_memory(exe->arguments.memory[i]);
+  for (int i = 0; i < exe->results.count; i++) hlo_cl_release_memory(exe->results.memory[i]);
+  pthread_mutex_destroy(&exe->lock);
+}
+
+void *hlo_cl_compile(hlo_job *job, hlo_device *device, hlo_program *program, hlo_arena *owner) {
+  executable *exe = OWNED(executable, 1);
+  *exe = (executable){
+      .device = (hlo_cl_device *)device,
+      .launch_count = program->launches.count,
+      .launches = OWNED(launch, program->launches.count),
+      .constants = OWNED(void *, program->constants.count),
+      .slots = OWNED(void *, program->slots.count),
+      .arguments = plan_staging(job, program->arguments.count, program->arguments.at, owner),
+      .results = plan_staging(job, program->results.count, program->results.at, owner),
+      .lock = PTHREAD_MUTEX_INITIALIZER,
+  };
+  hlo_cl_own(job, owner, release_executable, exe);
+
+  for (int i = 0; i < program->constants.count; i++) {
+    const hlo_op *constant = program->constants.at[i];
+    exe->constants[i] =
+        own_memory(job, exe->device, hlo_shape_bytes(constant->shape), constant->literal, owner);
+  }
+  for (int i = 0; i < program->slots.count; i++)
+    exe->slots[i] = own_memory(job, exe->device, program->slots.at[i].bytes, NULL, owner);
+  if (exe->launch_count > 0) load_launches(job, exe, program, owner);
+  return exe;
+}
+
+// ---- Running
+
+typedef struct execution {
+  executable *exe;
+  const void *const *arguments;
+  void *const *results;
+  double seconds;
+} execution;
+
+static hlo_status run_locked(void (*work)(hlo_job *, void *), execution *run, hlo_error *error) {
+  pthread_mutex_lock(&run->exe->lock);
+  hlo_status status = hlo_job_run(work, run, error);
+  pthread_mutex_unlock(&run->exe->lock);
+  return status;
+}
+
+static void queue_kernels(hlo_job *job, void *context) {
+  const execution *run = context;
+  executable *exe = run->exe;
+  const hlo_cl_device *device = exe->device;
+  void *const *spaces[] = {[HLO_IN_ARGUMENT] = (void *const *)run->arguments,
+                           [HLO_IN_RESULT] = run->results,
+                           [HLO_IN_CONSTANT] = exe->constants,
+                           [HLO_IN_SCRATCH] = exe->slots};
+  forget_events(exe);
+  for (launch *l = exe->launches; l < exe->launches + exe->launch_count; l++) {
+    const kernel *k = l->kernel;
+    for (int i = 0; i < l->place_count; i++) {
+      cl_mem memory = spaces[l->places[i].space][l->places[i].number];
+      hlo_cl_check(job, clSetKernelArg(k->handle, (cl_uint)i, sizeof(cl_mem), (void *)&memory),
+                   "passing an array to a kernel");
+    }
+    cl_int code =
+        clEnqueueNDRangeKernel(device->queue, k->handle, 1, NULL, &k->global_size, &k->group_size,
+                               0, NULL, device->profiling ? &l->event : NULL);
+    hlo_cl_check(job, code, "queueing a kernel");
+  }
+  hlo_cl_check(job, clFlush(device->queue), "starting the kernels");
+}
+
+hlo_status hlo_cl_run_on_device(void *code, const void *const *arguments, void *const *results,
+                                void *scratch, hlo_error *error) {
+  (void)scratch;
+  return run_locked(queue_kernels, &(execution){code, arguments, .results = results}, error);
+}
+
+static void fill_staging(hlo_job *job, const hlo_cl_device *device, const staging *s) {
+  for (int i = 0; i < s->count; i++)
+    if (!s->memory[i]) s->memory[i] = hlo_cl_allocate(job, device, s->bytes[i], NULL);
+}
+
+static void queue_with_copies(hlo_job *job, void *context) {
+  const execution *run = context;
+  hlo_device *device = &run->exe->device->base;
+  const staging *in = &run->exe->arguments, *out = &run->exe->results;
+  fill_staging(job, run->exe->device, in);
+  fill_staging(job, run->exe->device, out);
+
+  for (int i = 0; i < in->count; i++)
+    hlo_job_check(job, device->write(device, in->memory[i], run->arguments[i], in->bytes[i], false,
+                                     job->error));
+  queue_kernels(job,
+                &(execution){run->exe, (const void *const *)in->memory, .results = out->memory});
+  for (int i = 0; i < out->count; i++)
+    hlo_job_check(job, device->read(device, out->memory[i], run->results[i], out->bytes[i], false,
+                                    job->error));
+}
+
+hlo_status hlo_cl_run_on_host(void *code, const void *const *arguments, void *const *results,
+                              void *scratch, hlo_error *error) {
+  (void)scratch;
+  execution run = {code, arguments, .results = results};
+  hlo_device *device = &run.exe->device->base;
+  hlo_status queued = run_locked(queue_with_copies, &run, error);
+  // Even after a failure, since copies that use the caller's memory may be under way.
+  hlo_status finished = device->wait(device, queued == HLO_OK ? error : NULL);
+  return queued == HLO_OK ? finished : queued;
+}
+
+// ---- Timing
+
+static cl_ulong nanoseconds(hlo_job *job, cl_event event, cl_profiling_info moment) {
+  cl_ulong time = 0;
+  hlo_cl_check(job, clGetEventProfilingInfo(event, moment, sizeof time, &time, NULL),
+               "timing a kernel");
+  return time;
+}
+
+static void sum_kernel_times(hlo_job *job, void *context) {
+  execution *run = context;
+  if (!run->exe->device->profiling)
+    hlo_job_fail(job, HLO_INVALID_ARGUMENT, "opencl: the client was made without profiling");
+  for (int i = 0; i < run->exe->launch_count; i++) {
+    cl_event event = run->exe->launches[i].event;
+    if (!event) hlo_job_fail(job, HLO_INVALID_ARGUMENT, "opencl: the executable has not run");
+    hlo_cl_check(job, clWaitForEvents(1, &event), "waiting for a kernel");
+    run->seconds += 1e-9 * (double)(nanoseconds(job, event, CL_PROFILING_COMMAND_END) -
+                                    nanoseconds(job, event, CL_PROFILING_COMMAND_START));
+  }
+}
+
+hlo_status hlo_cl_seconds(void *code, double *seconds, hlo_error *error) {
+  execution run = {.exe = code};
+  hlo_status status = run_locked(sum_kernel_times, &run, error);
+  *seconds = status == HLO_OK ? run.seconds : 0;
+  return status;
+}
