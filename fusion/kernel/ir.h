@@ -82,7 +82,8 @@ struct hlo_function {
 };
 
 hlo_function *hlo_function_create(hlo_unit *unit, const char *name);
-// Drops from the blocks what no store or result needs.
+hlo_value *hlo_function_add_argument(hlo_function *f, hlo_type type, int lanes);
+// Drops from the blocks what no store, write or result needs.
 void hlo_function_finish(hlo_function *f);
 // Prints the parameters and the body, but not the name.
 void hlo_function_print(const hlo_function *f, hlo_text *text);
@@ -96,7 +97,11 @@ hlo_value *hlo_ir_cast(hlo_primitive primitive, hlo_value *x, hlo_type type);
 // The low bits of `bits` as any type, and a number as a float or integer type.
 hlo_value *hlo_ir_constant(hlo_function *f, hlo_type type, uint64_t bits);
 hlo_value *hlo_ir_number(hlo_function *f, hlo_type type, double number);
-// elements[index], for an integer or index that is always in range. `elements` is not copied.
+// An integer that is always in [0, extent), as an index.
+hlo_value *hlo_ir_index(hlo_value *x, int64_t extent);
+// array[index] and elements[index], for an integer or index that is always in range. `elements` is
+// not copied.
+hlo_value *hlo_ir_read(hlo_value *array, hlo_value *index);
 hlo_value *hlo_ir_table_read(hlo_type type, int64_t size, const void *elements, hlo_value *index);
 
 // Values made between these two calls go into the loop, if they depend on it or have side effects.

@@ -9,7 +9,7 @@
 enum { HLO_MAX_AXES = 64 };
 
 typedef struct hlo_stages {
-  hlo_function *graph;  // its arguments are the kernel's buffers
+  hlo_function *graph;  // its arguments are the kernel's buffers; finish it after the last write
   hlo_values axes;
   hlo_values writes;
 } hlo_stages;
@@ -18,13 +18,15 @@ hlo_stages *hlo_stages_create(hlo_unit *unit);
 // The stages of a fusion, over axis 0: the row-major position in its results.
 hlo_stages *hlo_stages_from_fusion(hlo_unit *unit, const hlo_op *fusion);
 
+// Gives a new function the buffers of another.
+void hlo_function_copy_buffers(hlo_function *into, const hlo_function *from);
+
 // Each adds one and returns it. Inputs come before outputs.
 hlo_value *hlo_stages_axis(hlo_stages *stages, int64_t extent);
 hlo_value *hlo_stages_input(hlo_stages *stages, hlo_type type, int64_t size);
 // A new output that holds `value` at `index`. The index moves by 1 along any axis given to lanes.
 void hlo_stages_output(hlo_stages *stages, int64_t size, hlo_value *index, hlo_value *value);
 
-hlo_value *hlo_stages_read(hlo_value *array, hlo_value *index);
 hlo_value *hlo_stages_reduce(hlo_value *value, uint64_t axes, const hlo_function *combiner,
                              hlo_value *identity);
 
@@ -32,11 +34,12 @@ static inline int64_t hlo_stages_extent(const hlo_stages *stages, int axis) {
   return stages->axes.at[axis]->high + 1;
 }
 
-// The values that the writes need, each after its operands.
-hlo_values hlo_stages_values(const hlo_stages *stages);
+// Of finished stages: the writes and the values that they need, each after its operands.
+static inline hlo_values hlo_stages_values(const hlo_stages *stages) {
+  return stages->graph->body.values;
+}
 
-// The smallest factor of the axis's extent that an index map divides the axis by, or the extent.
-// Within a row of that length, the maps are linear.
+// The longest rows that the axis can be cut into so that, within one, no index map divides it.
 int64_t hlo_stages_row_length(const hlo_stages *stages, int axis);
 // The same computation with `axis` counting rows of `length`, and a new last axis along them.
 hlo_stages *hlo_stages_split(const hlo_stages *stages, int axis, int64_t length);
