@@ -39,7 +39,7 @@ static void check_count(const hlo_lexer *place, const char *what, int given, int
 
 static void check_results(const hlo_lexer *place, hlo_mlir_values values, hlo_mlir_types types) {
   check_count(place, "result", values.count, types.count);
-  for (int i = 0; i < types.count; i++)
+  for (int i = 0; i < values.count; i++)
     if (!hlo_shape_equal(values.at[i]->shape, types.at[i]))
       hlo_lexer_fail(place, place->token, HLO_INVALID_ARGUMENT,
                      "result %d is %s, but is declared as %s", i,

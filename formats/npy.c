@@ -156,7 +156,8 @@ typedef struct {
 static void save(hlo_job *job, void *context) {
   const saver *s = context;
   const hlo_shape *shape = s->shape;
-  if (!shape || shape->type == HLO_TUPLE || (!s->elements && shape->element_count))
+  size_t bytes = (size_t)hlo_shape_bytes(shape);
+  if (!shape || shape->type == HLO_TUPLE || (bytes && !s->elements))
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "a .npy file needs an array's shape and its elements");
 
   hlo_text header = {.job = job};
@@ -169,7 +170,6 @@ static void save(hlo_job *job, void *context) {
   hlo_print(&header, "%*s\n", (int)(-unpadded % HEADER_ALIGNMENT), "");
 
   FILE *file = hlo_file_open(job, s->path, "wbe");
-  size_t bytes = (size_t)hlo_shape_bytes(shape);
   int length = (int)header.length;
   if (fprintf(file, "%s%c%c%c%c%s", magic, 1, 0, length & 255, length >> 8, header.chars) < 0 ||
       (bytes && fwrite(s->elements, 1, bytes, file) != bytes) || fflush(file))
