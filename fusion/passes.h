@@ -1,0 +1,33 @@
+// From a module to a program. Each pass returns a new module, which lasts as long as the job.
+#ifndef HLO_FUSION_PASSES_H
+#define HLO_FUSION_PASSES_H
+
+#include "fusion/device.h"
+
+// The result has no calls, arrays for parameters, and an array or a flat tuple for its root. The
+// later passes rely on that.
+const hlo_module *hlo_simplify(hlo_job *job, const hlo_module *module, bool fast_math);
+// Collapses each maximal unary chain of two or more links into one op.
+const hlo_module *hlo_compose(hlo_job *job, const hlo_module *module);
+// Turns the chains on narrow inputs into lookups, where that is faster on `device`.
+const hlo_module *hlo_tabulate(hlo_job *job, const hlo_module *module, const hlo_device *device,
+                               bool fast_math);
+// Wraps all work in fusions, one op each unless `merge`. Every result that is not empty is then an
+// output of a fusion, or a reshape of one, and no two are the same output.
+const hlo_module *hlo_fuse(hlo_job *job, const hlo_module *module, const hlo_device *device,
+                           bool merge);
+// Gives every array of a fused module its place.
+hlo_program *hlo_plan(hlo_job *job, const hlo_module *fused, bool fast_math);
+
+// The passes in order: as far as hlo_tabulate, and as far as hlo_fuse.
+const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,
+                                      const hlo_device *device, const hlo_options *options);
+const hlo_module *hlo_fused_module(hlo_job *job, const hlo_module *module, const hlo_device *device,
+                                   const hlo_options *options);
+
+// Writes, for each argument, the first launch that may overwrite it with an array of its size, and
+// for each result the launch that writes it. Both lists start zeroed.
+void hlo_program_lifetimes(hlo_job *job, const hlo_program *program, int *argument_free_from,
+                           int *result_written_by);
+
+#endif

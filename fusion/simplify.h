@@ -1,0 +1,34 @@
+// The simplifier's parts. Every op enters the new module through hlo_simplified, so a rule sees
+// operands that are already as simple as they get, and one walk is enough.
+#ifndef HLO_FUSION_SIMPLIFY_H
+#define HLO_FUSION_SIMPLIFY_H
+
+#include "fusion/kernel/ir.h"
+#include "fusion/rewrite.h"
+
+// The most operands that an element-wise op has.
+enum { HLO_MAX_ARITY = 3 };
+
+typedef struct hlo_simplifier {
+  hlo_draft draft;
+  bool fast_math;
+  const char *label;  // of the op being rewritten, and so of all that is made for it
+  hlo_map known;      // the ops so far, by what they compute
+  HLO_LIST(int64_t) key;
+  hlo_unit unit;  // for folding
+  int64_t folded_elements;
+} hlo_simplifier;
+
+// The simplest op with the value of `prototype`, whose shape must be given.
+hlo_op *hlo_simplified(hlo_simplifier *s, const hlo_op *prototype);
+// `literal` must live as long as the draft.
+hlo_op *hlo_simplified_constant(hlo_simplifier *s, const hlo_shape *shape, const void *literal);
+hlo_op *hlo_simplified_broadcast(hlo_simplifier *s, hlo_op *x, const hlo_shape *shape,
+                                 const int64_t *dimensions);
+
+// Each returns something simpler than the op, or NULL.
+hlo_op *hlo_simplify_layout(hlo_simplifier *s, const hlo_op *op);
+hlo_op *hlo_simplify_algebra(hlo_simplifier *s, const hlo_op *op);
+hlo_op *hlo_fold(hlo_simplifier *s, const hlo_op *op);
+
+#endif
