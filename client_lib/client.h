@@ -1,0 +1,60 @@
+// What the client's files share.
+#ifndef HLO_CLIENT_LIB_CLIENT_H
+#define HLO_CLIENT_LIB_CLIENT_H
+
+#include "fusion/device.h"
+
+// The user holds one reference, and each executable and buffer another.
+struct hlo_client {
+  atomic_int references;
+  atomic_uint large_buffers;  // made so far
+  hlo_arena arena;
+  hlo_device *device;
+};
+
+// The user holds one reference, and each exported DLPack tensor another.
+struct hlo_buffer {
+  atomic_int references;
+  hlo_client *client;
+  hlo_arena arena;  // owns the shape, and releases the memory
+  const hlo_shape *shape;
+  void *memory;
+};
+
+// An argument or a result of an executable.
+typedef struct hlo_port {
+  const hlo_shape *shape;
+  uintptr_t bytes, alignment_mask;
+} hlo_port;
+
+struct hlo_executable {
+  hlo_client *client;
+  hlo_arena arena;
+  void *code;
+  int argument_count, result_count, kernel_count;
+  int64_t scratch_bytes;
+  const hlo_port *arguments, *results;
+  int *argument_free_from, *result_written_by;  // as hlo_program_lifetimes gives them
+};
+
+hlo_client *hlo_client_retain(hlo_client *client);
+const hlo_options *hlo_options_or_defaults(const hlo_options *options);
+
+// The reference backend compiles nothing: its code is the module itself.
+hlo_device *hlo_reference_open(hlo_job *job, hlo_arena *owner);
+
+static inline bool hlo_client_uses_host_memory(const hlo_client *client) {
+  return !client->device->run_on_device;
+}
+
+// Host memory for a buffer, released with `owner`; NULL if there is none.
+void *hlo_host_allocate(hlo_client *client, int64_t bytes, hlo_arena *owner);
+
+// Returns from a public function unless the pointer was given.
+#define HLO_REQUIRE(pointer, error)                                                         \
+  do {                                                                                      \
+    if (!(pointer))                                                                         \
+      return hlo_fail(error, HLO_INVALID_ARGUMENT, "%s: `" #pointer "` is NULL", __func__); \
+  } while (0)
+
+#endif

@@ -1,0 +1,44 @@
+// Settings for clients and for compiling.
+#include <stdlib.h>
+
+#include "client_lib/client.h"
+
+static const hlo_options defaults = {.device = -1, .fusion = true};
+
+const hlo_options *hlo_options_or_defaults(const hlo_options *options) {
+  return options ? options : &defaults;
+}
+
+hlo_status hlo_options_create(hlo_options **out, hlo_error *error) {
+  HLO_REQUIRE(out, error);
+  *out = malloc(sizeof **out);
+  if (!*out) return hlo_fail(error, HLO_OUT_OF_MEMORY, "out of memory");
+  **out = defaults;
+  return HLO_OK;
+}
+
+void hlo_options_destroy(hlo_options *options) { free(options); }
+
+void hlo_options_set_threads(hlo_options *options, int threads) {
+  if (options) options->threads = threads;
+}
+
+void hlo_options_set_vector_bits(hlo_options *options, int bits) {
+  if (options) options->vector_bits = bits;
+}
+
+void hlo_options_set_device(hlo_options *options, int device) {
+  if (options) options->device = device;
+}
+
+void hlo_options_set_profiling(hlo_options *options, bool enabled) {
+  if (options) options->profiling = enabled;
+}
+
+void hlo_options_set_fast_math(hlo_options *options, bool enabled) {
+  if (options) options->fast_math = enabled;
+}
+
+void hlo_options_set_fusion(hlo_options *options, bool enabled) {
+  if (options) options->fusion = enabled;
+}
