@@ -77,24 +77,19 @@ foreach(library hlofuse_shared hlofuse_static)
 endforeach()
 
 # The programs see only the public API, since they link the static library.
-function(hlofuse_add_program target name)
+function(hlofuse_add_program target)
   add_executable(${target} ${ARGN})
   target_include_directories(${target} PRIVATE .)
   target_link_libraries(${target} PRIVATE hlofuse_static m)
 endfunction()
 
-# They link once the client is implemented.
-execute_process(COMMAND grep -rqs "^hlo_status hlo_client_create(" ${PROJECT_SOURCE_DIR}/client_lib
-                RESULT_VARIABLE no_client)
-if(NOT no_client)
-  add_library(hlofuse_harness OBJECT cli/launch.c cli/settings.c cli/timing.c)
-  target_include_directories(hlofuse_harness PRIVATE include .)
-  set(harness $<TARGET_OBJECTS:hlofuse_harness>)
-  hlofuse_add_program(hlofuse cli/main.c cli/print.c cli/verbs.c ${harness})
-  hlofuse_add_program(hlofuse-bench bench/cases.c bench/main.c bench/report.c ${harness})
-  hlofuse_add_program(first examples/first.c)
-  hlofuse_add_program(demo examples/demo.c)
-endif()
+add_library(hlofuse_harness OBJECT cli/launch.c cli/settings.c cli/timing.c)
+target_include_directories(hlofuse_harness PRIVATE include .)
+set(harness $<TARGET_OBJECTS:hlofuse_harness>)
+hlofuse_add_program(hlofuse cli/main.c cli/print.c cli/verbs.c ${harness})
+hlofuse_add_program(hlofuse-bench bench/cases.c bench/main.c bench/report.c ${harness})
+hlofuse_add_program(first examples/first.c)
+hlofuse_add_program(demo examples/demo.c)
 
 if(HLOFUSE_TESTS)
   enable_testing()
