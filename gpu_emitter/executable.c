@@ -68,17 +68,15 @@ static const char *build_log(hlo_job *job, cl_program built, cl_device_id id) {
   return log;
 }
 
-static cl_program build(hlo_job *job, const hlo_cl_device *device, const hlo_unit *unit,
-                        hlo_arena *owner) {
+cl_program hlo_cl_build(hlo_job *job, const hlo_cl_device *device, const char *source,
+                        bool needs_doubles, hlo_arena *owner) {
   const hlo_cl_traits *traits = &device->traits;
-  hlo_text source = {.job = job};
-  if (hlo_opencl_print(unit, &source) && !traits->doubles)
+  if (needs_doubles && !traits->doubles)
     hlo_job_fail(job, HLO_UNSUPPORTED,
                  "opencl: the program uses f64, and %s lacks doubles (cl_khr_fp64)", traits->name);
 
   cl_int code = CL_SUCCESS;
-  cl_program built =
-      clCreateProgramWithSource(device->context, 1, (const char **)&source.chars, NULL, &code);
+  cl_program built = clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
   hlo_cl_check(job, code, "loading the program");
   hlo_cl_own(job, owner, release_program, built);
 
@@ -123,7 +121,9 @@ static kernel load_kernel(hlo_job *job, const hlo_cl_traits *traits, cl_program 
 
 static void load_launches(hlo_job *job, executable *exe, hlo_program *program, hlo_arena *owner) {
   const hlo_unit *unit = lower(job, program);
-  cl_program built = build(job, exe->device, unit, owner);
+  hlo_text source = {.job = job};
+  bool needs_doubles = hlo_opencl_print(unit, &source);
+  cl_program built = hlo_cl_build(job, exe->device, source.chars, needs_doubles, owner);
   kernel *kernels = OWNED(kernel, unit->kernels.count);
   for (int i = 0; i < unit->kernels.count; i++)
     kernels[i] = load_kernel(job, &exe->device->traits, built, unit->kernels.at[i], owner);

@@ -51,8 +51,13 @@ void hlo_cl_release_memory(void *memory);
 // Has `owner` release the object, or ends the job.
 void hlo_cl_own(hlo_job *job, hlo_arena *owner, void (*release)(void *), void *object);
 
-// ---- executable.c: the hlo_device functions of the same names.
+// ---- executable.c
 
+// Builds OpenCL C, or ends the job with the driver's log.
+cl_program hlo_cl_build(hlo_job *job, const hlo_cl_device *device, const char *source,
+                        bool needs_doubles, hlo_arena *owner);
+
+// The hlo_device functions of the same names.
 void *hlo_cl_compile(hlo_job *job, hlo_device *device, hlo_program *program, hlo_arena *owner);
 void hlo_cl_dump(hlo_job *job, hlo_device *device, hlo_program *program, hlo_dump_stage stage,
                  hlo_text *text);

@@ -1,0 +1,59 @@
+// A module with its arguments: built op by op, run on backends, and its results compared.
+//
+// Each argument ends at an unreadable page, and each result lies between guard bytes. Neither is
+// aligned to more than its element type, unless by chance.
+#ifndef HLO_TESTS_SUPPORT_TRIAL_H
+#define HLO_TESTS_SUPPORT_TRIAL_H
+
+#include "base/error.h"
+#include "hlo/graph.h"
+#include "tests/support/backends.h"
+#include "tests/support/samples.h"
+
+enum { TRIAL_MAX_ARRAYS = 512 };
+
+typedef struct trial {
+  char name[128];
+  uint64_t random;  // the state for samples.h
+  hlo_builder *b;
+  hlo_module *module;  // once it has run
+  hlo_arena arena;
+  int argument_count, result_count;
+  const void *arguments[TRIAL_MAX_ARRAYS];
+  hlo_op *results[TRIAL_MAX_ARRAYS];
+  char labels[TRIAL_MAX_ARRAYS][64];
+} trial;
+
+// A failure gives the name and the seed.
+trial *trial_create(uint64_t seed, const char *format, ...) HLO_PRINTF(2);
+void trial_destroy(trial *t);
+
+// Arrays that last as long as the trial.
+void *trial_array(trial *t, hlo_type type, int64_t count);
+void *trial_random_array(trial *t, hlo_type type, int64_t count);
+
+// Adds a parameter whose argument is a copy of `elements`, or random if that is NULL.
+hlo_op *trial_parameter(trial *t, hlo_type type, int rank, const int64_t *dims,
+                        const void *elements);
+// Any element-wise op that needs no attribute or type, on operands that broadcast.
+hlo_op *trial_apply(hlo_opcode opcode, hlo_op *x, hlo_op *y);
+bool trial_can_apply(hlo_opcode opcode, hlo_type type);
+// Adds a result, with the label that a failure gives.
+void trial_result(trial *t, hlo_op *op, const char *format, ...) HLO_PRINTF(3);
+
+// Ends the building.
+const hlo_module *trial_module(trial *t);
+// Each returns the results' arrays.
+void **trial_run(trial *t, const backend *on);
+void **trial_evaluate(trial *t);
+
+typedef enum trial_rigour {
+  TRIAL_BIT_FOR_BIT,  // but any NaN is as good as another
+  TRIAL_AS_PROMISED,  // the same, but a result that is a math function has its error bound
+} trial_rigour;
+
+void trial_compare(const trial *t, void *const *got, void *const *wanted, trial_rigour rigour);
+// Compares a run with the reference evaluator, as promised, and destroys the trial.
+void trial_check(trial *t, const backend *on);
+
+#endif
