@@ -1,0 +1,146 @@
+"""The hlofuse and hlofuse-bench programs, as a script sees them.
+
+Usage: command_line_test.py BUILD_FOLDER BACKEND...
+"""
+
+import json
+import struct
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+BUILD, BACKENDS = Path(sys.argv[1]).resolve(), sys.argv[2:]
+PROGRAM = """
+func.func @main(%x: tensor<2x2xf32>, %y: tensor<2x2xf32>) -> (tensor<2x2xf32>, tensor<2x2xi1>) {
+  %0 = stablehlo.subtract %x, %y : tensor<2x2xf32>
+  %1 = stablehlo.compare GT, %x, %y : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xi1>
+  return %0, %1 : tensor<2x2xf32>, tensor<2x2xi1>
+}
+"""
+
+
+def npy(shape, *values):
+    """The bytes that NumPy saves for an array of float32."""
+    header = f"{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}, }}"
+    return (
+        b"\x93NUMPY\1\0v\0" + f"{header:117}\n".encode() + struct.pack(f"{len(values)}f", *values)
+    )
+
+
+class Programs(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        (self.folder / "p.mlir").write_text(PROGRAM)
+        (self.folder / "x.npy").write_bytes(npy((2, 2), 101, 0.1, -3, 4))
+        (self.folder / "y.npy").write_bytes(npy((2, 2), 1, 0, 0.5, 4))
+        (self.folder / "v.npy").write_bytes(npy((3,), -1, 0.25, 9))
+
+    def command(self, line, status=0, program="hlofuse", backend="reference"):
+        """Returns standard output or, for a failure, standard error."""
+        words = [BUILD / program, "--backend", backend, *line.split()]
+        done = subprocess.run(words, cwd=self.folder, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, status, f"{line}: {done.stderr}")
+        if status:
+            self.assertEqual(done.stdout, "")
+        return done.stderr if status else done.stdout
+
+    def test_run_prints_every_result(self):
+        for backend in BACKENDS:
+            self.assertEqual(
+                self.command("run p.mlir x.npy y.npy", backend=backend),
+                "f32[2,2]\n[[100, 0.1],\n [-3.5, 0]]\n"
+                "pred[2,2]\n[[true, true],\n [false, false]]\n",
+            )
+
+    def test_run_abridges_a_large_result(self):
+        (self.folder / "big.npy").write_bytes(npy((2000,), *range(2000)))
+        printed = self.command("run --compose Abs big.npy")
+        self.assertEqual(printed, "f32[2000] [0, 1, 2, ..., 1997, 1998, 1999]\n")
+
+    def test_run_saves_a_composition_as_numpy_would(self):
+        for backend in BACKENDS:
+            self.command(f"run --compose Relu,Sqrt v.npy --output-dir a/{backend}", backend=backend)
+            saved = self.folder / "a" / backend / "0.npy"
+            self.assertEqual(saved.read_bytes(), npy((3,), 0, 0.5, 3))
+
+    def test_bench_draws_missing_inputs_and_prints_json(self):
+        for backend in BACKENDS:
+            report = json.loads(self.command("bench p.mlir x.npy --runs 7 --json", backend=backend))
+            self.assertEqual(report["runs"], 7)
+            self.assertGreater(min(report[key] for key in ("compile_ms", "run_us", "mean_us")), 0)
+            self.assertLessEqual({"kernels", "scratch_bytes"}, report.keys())
+
+    def test_no_fusion_gives_each_op_a_kernel(self):
+        line = "bench --compose Exp,Sin,Tanh v.npy --seconds 0.01 --json"
+        for backend in set(BACKENDS) - {"reference"}:
+            for option, kernels in ("", 1), ("--no-fusion", 3):
+                report = json.loads(self.command(f"{line} {option}", backend=backend))
+                self.assertEqual(report["kernels"], kernels)
+
+    def test_dump_shows_each_stage(self):
+        for backend, stage, part in [
+            ("reference", "hlo", "tanh("),
+            ("reference", "composed", "Relu,Tanh"),
+            ("cpu", "fused", "fusion("),
+            ("cpu", "kernel", "store"),
+            ("cpu", "llvm", "define "),
+            ("cpu", "asm", "ret"),
+            ("opencl", "opencl", "kernel "),
+        ]:
+            if backend in BACKENDS:
+                line = f"dump --compose Relu,Tanh --stage {stage}"
+                self.assertIn(part, self.command(line, backend=backend))
+
+    def test_lists_and_help(self):
+        self.assertIn("Relu6", self.command("ops").splitlines())
+        self.assertIn("--output-dir", self.command("--help"))
+        self.assertRegex(self.command("--version"), r"^hlofuse \d+\.\d+\.\d+\n$")
+        if "opencl" in BACKENDS:
+            self.assertRegex(self.command("devices"), r"^\s*0")
+
+    def test_bad_input_exits_with_1(self):
+        (self.folder / "bad.mlir").write_text(PROGRAM.replace("subtract", "subtrakt"))
+        for line, part in {
+            "run p.mlir x.npy v.npy": "is f32[3], but the program's parameter 1 is f32[2,2]",
+            "run p.mlir x.npy": "takes 2 inputs, but got 1",
+            "run p.mlir x.npy p.mlir": "p.mlir: not a .npy file",
+            "run absent.mlir": "absent.mlir: No such file",
+            "run bad.mlir": "bad.mlir:3:8: the op 'stablehlo.subtrakt' is not supported",
+            "run --compose Relu,Tahn v.npy": "Tahn",
+            "run --compose Relu v.npy --output-dir x.npy": "x.npy/0.npy: Not a directory",
+        }.items():
+            self.assertIn(part, self.command(line, status=1))
+
+    def test_wrong_usage_exits_with_2(self):
+        for line, part in {
+            "": "give a verb",
+            "walk": "'walk'",
+            "run": "needs a program",
+            "run p.mlir --quick": "'--quick'",
+            "run p.mlir --threads": "--threads needs a value",
+            "run p.mlir --threads two": "'two'",
+            "run p.mlir --backend gpu": "cpu, opencl or reference",
+            "run p.mlir --json": "run takes no --json",
+            "run --compose Relu": "one input",
+            "bench p.mlir --runs 1 --seconds 1": "not both",
+        }.items():
+            self.assertIn(part, self.command(line, status=2))
+
+    def test_microbenchmarks_follow_their_filter(self):
+        line = "^(call|chain/2/u8/1K|op/Elu/f32/16)$ --seconds 0.001"
+        for backend in BACKENDS:
+            output = self.command(f"{line} --json", program="hlofuse-bench", backend=backend)
+            report = json.loads(output)
+            self.assertGreater(report["call"]["median_ns"], 0)
+            names = [case["name"] for case in report["cases"]]
+            self.assertEqual(names, ["op/Elu/f32/16", "chain/2/u8/1K"])
+        self.assertIn("op/Elu/f32/16 ", self.command(line, program="hlofuse-bench"))
+        self.assertIn("no benchmark", self.command("nothing", status=2, program="hlofuse-bench"))
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
