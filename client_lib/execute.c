@@ -1,6 +1,7 @@
 // Checking a call and handing it to the backend. A small kernel takes a few nanoseconds, so this
 // path starts no job, takes no lock and allocates nothing.
 #include <stdlib.h>
+#include <string.h>
 
 #include "client_lib/client.h"
 
@@ -134,6 +135,7 @@ hlo_status hlo_execute_buffers(hlo_executable *executable, int argument_count,
   size_t count = (size_t)argument_count + (size_t)result_count;
   if (count <= STACK_BUFFERS) {
     void *memories[count + 1];
+    memset((void *)memories, 0, sizeof memories);
     return run_on_buffers(executable, arguments, results, memories, error);
   }
   void **memories = (void **)calloc(count, sizeof *memories);

@@ -231,10 +231,10 @@ const hlo_module *hlo_fuse(hlo_job *job, const hlo_module *module, const hlo_dev
   int limit = device->max_kernel_buffers;
   emit_kernels(&f, limit && limit < MAX_BUFFERS ? limit : MAX_BUFFERS);
 
+  if (module->root->opcode != HLO_OP_TUPLE)
+    return hlo_draft_finish(f.r.draft, result_from(&f, module->root, claimed[0]));
   hlo_ops results = {0};
   for (int i = 0; i < result_count; i++)
     HLO_PUSH(job, results, result_from(&f, hlo_result(module, i), claimed[i]));
-  bool is_tuple = module->root->opcode == HLO_OP_TUPLE;
-  return hlo_draft_finish(f.r.draft,
-                          is_tuple ? hlo_draft_tuple(f.r.draft, results) : results.at[0]);
+  return hlo_draft_finish(f.r.draft, hlo_draft_tuple(f.r.draft, results));
 }
