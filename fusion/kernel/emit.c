@@ -1,0 +1,150 @@
+#include "fusion/kernel/emit.h"
+
+#include <assert.h>
+
+#include "fusion/kernel/elementwise.h"
+#include "fusion/kernel/index.h"
+
+static hlo_value *constant(const hlo_emitter *e, int64_t number) {
+  return hlo_index_constant(e->copier.into, number);
+}
+
+hlo_value *hlo_emit_lane(const hlo_emitter *e) {
+  if (e->point->lanes == 1) return constant(e, 0);
+  hlo_value lane = {.primitive = HLO_IR_LANE, .type = HLO_INDEX, .lanes = e->point->lanes};
+  return hlo_ir_make(e->copier.into, &lane);
+}
+
+hlo_value *hlo_emit_lane_count(const hlo_emitter *e) {
+  return e->point->lane_axis < 0 ? constant(e, e->point->lanes)
+                                 : e->point->tiles[e->point->lane_axis].span;
+}
+
+static hlo_value *position(const hlo_emitter *e, int axis) {
+  return hlo_index_add(e->point->tiles[axis].origin, axis == e->point->lane_axis, hlo_emit_lane(e));
+}
+
+// `run` is how many lanes may be loaded if they turn out to be neighbours in memory.
+static hlo_value *load(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_value *run) {
+  hlo_value *offsets = hlo_index_lane_part(index);
+  bool gathers = index->lanes > 1 && offsets != hlo_emit_lane(e);
+  hlo_value *count = gathers ? hlo_emit_lane_count(e) : index->lanes > 1 ? run : constant(e, 1);
+  hlo_value *operands[] = {array, hlo_index_add(index, -1, offsets), count, offsets};
+  return hlo_ir_make(e->copier.into, &(hlo_value){.primitive = gathers ? HLO_IR_GATHER : HLO_IR_LOAD,
+                                                  .type = array->type,
+                                                  .lanes = index->lanes,
+                                                  .operand_count = 3 + gathers,
+                                                  .operands = operands});
+}
+
+static hlo_value *store(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_value *run,
+                        hlo_value *value) {
+  hlo_value *offsets = hlo_index_lane_part(index);
+  assert(index->lanes == 1 ? value->lanes == 1 : offsets == hlo_emit_lane(e));
+  hlo_value *count = index->lanes > 1 ? run : constant(e, 1);
+  hlo_value *operands[] = {array, hlo_index_add(index, -1, offsets), count, value};
+  bool streams = e->schedule->streaming && array->primitive == HLO_IR_BUFFER;
+  return hlo_ir_make(e->copier.into, &(hlo_value){.primitive = HLO_IR_STORE,
+                                                  .type = array->type,
+                                                  .lanes = index->lanes,
+                                                  .bits = streams,
+                                                  .operand_count = 4,
+                                                  .operands = operands});
+}
+
+static hlo_value *address(const hlo_emitter *e, const hlo_storage *storage) {
+  hlo_value *rest[HLO_MAX_AXES] = {0}, *sum = constant(e, 0);
+  for (int i = 0; i < storage->loop_count; i++) {
+    hlo_loop loop = storage->loops[i];
+    hlo_value **within = &rest[loop.axis];
+    if (!*within)
+      *within = hlo_index_add(position(e, loop.axis), -1, storage->start.tiles[loop.axis].origin);
+    sum = hlo_index_add(sum, storage->strides[i], hlo_index_divide(*within, loop.step));
+    *within = hlo_index_modulo(*within, loop.step);
+  }
+  return sum;
+}
+
+// Storage that is written in whole vectors like ours has room for the idle lanes too.
+static hlo_value *run_in(const hlo_emitter *e, const hlo_storage *storage) {
+  int last = storage->loop_count - 1;
+  bool padded = last >= 0 && storage->loops[last].role == HLO_LANES &&
+                storage->loops[last].axis == e->point->lane_axis &&
+                (last ? storage->strides[last - 1] : storage->array->size) % e->point->lanes == 0;
+  return padded ? constant(e, e->point->lanes) : hlo_emit_lane_count(e);
+}
+
+hlo_value *hlo_emit_load(hlo_emitter *e, const hlo_storage *storage, hlo_type type) {
+  hlo_value *held = load(e, storage->array, address(e, storage), run_in(e, storage));
+  return hlo_lower_convert(held, held->type, type);
+}
+
+void hlo_emit_store(hlo_emitter *e, const hlo_storage *storage, hlo_value *value) {
+  store(e, storage->array, address(e, storage), run_in(e, storage),
+        hlo_lower_convert(value, value->type, storage->array->type));
+}
+
+// `callee` as a function of whole vectors.
+static const hlo_function *instance(const hlo_schedule *schedule, const hlo_function *callee,
+                                    int lanes) {
+  hlo_unit *unit = callee->unit;
+  uintptr_t key[] = {(uintptr_t)callee, (uintptr_t)lanes};
+  void **slot = hlo_map_slot(unit->job, &unit->instances, key, sizeof key);
+  if (!*slot) {
+    hlo_function *f = hlo_function_create(unit, hlo_format(unit->job, "%sx%d", callee->name, lanes));
+    for (int i = 0; i < callee->arguments.count; i++)
+      hlo_function_add_argument(f, callee->arguments.at[i]->type, lanes);
+    hlo_point point = {.lanes = lanes, .lane_axis = -1};
+    hlo_emitter e = hlo_emitter_at(f, &(hlo_schedule){.stages = schedule->stages}, &point, NULL);
+    f->result = hlo_emit_inline(&e, callee, f->arguments.at);
+    hlo_function_finish(f);
+    HLO_PUSH(unit->job, unit->shared, f);
+    *slot = f;
+  }
+  return *slot;
+}
+
+static hlo_value *call(hlo_emitter *e, hlo_value *prototype) {
+  bool is_rare = prototype->primitive == HLO_IR_RARE;
+  hlo_value *const *x = prototype->operands;
+  if (!is_rare && !e->schedule->share_calls) return hlo_emit_inline(e, prototype->callee, x);
+  if (is_rare && hlo_ir_is_constant(x[0]) && !x[0]->bits) return x[1];
+  int lanes = 1;
+  for (int i = 0; i < prototype->operand_count; i++)
+    if (x[i]->lanes > lanes) lanes = x[i]->lanes;
+  prototype->callee = instance(e->schedule, prototype->callee, lanes);
+  return hlo_ir_make(e->copier.into, prototype);
+}
+
+static hlo_value *make(hlo_copier *copier, hlo_value *prototype) {
+  hlo_emitter *e = (hlo_emitter *)copier;
+  hlo_value *const *x = prototype->operands;
+  assert(prototype->primitive != HLO_IR_REDUCE);
+  switch (prototype->primitive) {
+    case HLO_IR_AXIS: return position(e, (int)prototype->bits);
+    case HLO_IR_READ: return load(e, x[0], x[1], hlo_emit_lane_count(e));
+    case HLO_IR_WRITE: return store(e, x[0], x[1], hlo_emit_lane_count(e), x[2]);
+    case HLO_IR_CALL:
+    case HLO_IR_RARE: return call(e, prototype);
+    default: return hlo_ir_make(copier->into, prototype);
+  }
+}
+
+static hlo_value *replace_stored(hlo_copier *copier, const hlo_value *original) {
+  hlo_emitter *e = (hlo_emitter *)copier;
+  const hlo_storage *storage = e->stored[original->id];
+  return storage ? hlo_emit_load(e, storage, original->type) : NULL;
+}
+
+hlo_emitter hlo_emitter_at(hlo_function *kernel, const hlo_schedule *schedule,
+                           const hlo_point *point, hlo_storage *const *stored) {
+  hlo_copier copier = {.into = kernel, .make = make, .replace = stored ? replace_stored : NULL};
+  return (hlo_emitter){copier, schedule, point, stored};
+}
+
+hlo_value *hlo_emit_inline(hlo_emitter *e, const hlo_function *callee, hlo_value *const *arguments) {
+  hlo_emitter inner = hlo_emitter_at(e->copier.into, e->schedule, e->point, NULL);
+  for (int i = 0; i < callee->arguments.count; i++)
+    hlo_copier_bind(&inner.copier, callee->arguments.at[i], arguments[i]);
+  return hlo_emit(&inner, callee->result);
+}

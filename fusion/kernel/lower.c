@@ -1,0 +1,336 @@
+// Follows a schedule: builds each stage's loops, and the local memory between stages.
+#include "fusion/kernel/elementwise.h"
+#include "fusion/kernel/emit.h"
+#include "fusion/kernel/index.h"
+#include "fusion/kernel/notation.h"
+
+typedef struct lowering {
+  hlo_job *job;
+  const hlo_schedule *schedule;
+  hlo_function *kernel;
+  hlo_storage **stored;  // by id
+  int *last_reader;      // by id: the last stage that needs the value
+  hlo_values spare_arrays;
+  uint64_t array_count;
+} lowering;
+
+// Loops, and what to do inside them all.
+typedef struct nest nest;
+struct nest {
+  const hlo_loop *loops;
+  int loop_count;
+  void (*body)(const nest *n, hlo_emitter *e);
+  const hlo_stage *stage;  // NULL for the loops that fill or merge an accumulator
+  const hlo_value *reduction;
+  hlo_storage *target, *source;
+};
+
+static void walk(lowering *l, const nest *n, int level, const hlo_point *point);
+
+static val constant(const lowering *l, int64_t number) {
+  return hlo_index_constant(l->kernel, number);
+}
+
+static bool is_reduced(const nest *n, int axis) {
+  return n->reduction && axis >= 0 && (n->reduction->bits >> axis & 1);
+}
+
+static hlo_tile whole_tile(const lowering *l, int64_t size) {
+  return (hlo_tile){constant(l, 0), constant(l, size), size};
+}
+
+// Local memory.
+
+static val take_array(lowering *l, hlo_type type, int64_t size) {
+  for (int i = l->spare_arrays.count - 1; i >= 0; i--) {
+    val array = l->spare_arrays.at[i];
+    if (array->type != type || array->size != size) continue;
+    l->spare_arrays.at[i] = l->spare_arrays.at[--l->spare_arrays.count];
+    return array;
+  }
+  hlo_value array = {.primitive = HLO_IR_LOCAL, .type = type, .size = size, .bits = l->array_count++};
+  return hlo_ir_make(l->kernel, &array);
+}
+
+static void release(lowering *l, const hlo_storage *storage) {
+  HLO_PUSH(l->job, l->spare_arrays, storage->array);
+}
+
+// Room for what the nest's loops from `level` on visit; along reduced axes, only if `with_reduced`.
+static hlo_storage *allocate(lowering *l, hlo_type type, const nest *n, int level,
+                             const hlo_point *point, bool with_reduced) {
+  hlo_storage *storage = HLO_NEW(l->job, hlo_storage, 1);
+  hlo_loop *loops = HLO_NEW(l->job, hlo_loop, n->loop_count);
+  int64_t *strides = HLO_NEW(l->job, int64_t, n->loop_count);
+  hlo_point inside = *point;
+  int count = 0;
+  for (int i = level; i < n->loop_count; i++) {
+    hlo_loop loop = n->loops[i];
+    if (is_reduced(n, loop.axis) && !with_reduced) continue;
+    strides[count] = hlo_ceil_div(inside.tiles[loop.axis].size, loop.step);  // for now, the trips
+    inside.tiles[loop.axis].size = loop.step;
+    loops[count++] = loop;
+  }
+  int64_t size = 1;
+  for (int i = count - 1; i >= 0; i--) {
+    int64_t trips = strides[i];
+    strides[i] = size;
+    size *= trips;
+  }
+  *storage = (hlo_storage){take_array(l, hlo_memory_type(type), size), loops, count, strides, *point};
+  return storage;
+}
+
+// Reductions. Each serial loop over a reduced axis has an accumulator of its own, which covers the
+// loops inside it and is merged into the next one out when it ends. That one rule gives partial
+// sums in lanes, register tiles, and summation in blocks.
+
+static void fill_body(const nest *n, hlo_emitter *e) {
+  hlo_emit_store(e, n->target, hlo_emit(e, n->reduction->operands[1]));
+}
+
+static val combine(const nest *n, hlo_emitter *e, val a, val b) {
+  return hlo_emit_inline(e, n->reduction->callee, (val[]){a, b});
+}
+
+static val extract(val x, int first, int lanes) {
+  return hlo_ir_make(x->function, &(hlo_value){.primitive = HLO_IR_EXTRACT,
+                                               .type = x->type,
+                                               .lanes = lanes,
+                                               .bits = (uint64_t)first,
+                                               .operand_count = 1,
+                                               .operands = &x});
+}
+
+static bool has_lanes(const hlo_storage *storage) {
+  return storage->loop_count && storage->loops[storage->loop_count - 1].role == HLO_LANES;
+}
+
+static void accumulate_body(const nest *n, hlo_emitter *e) {
+  hlo_type type = n->reduction->type;
+  val x = n->source ? hlo_emit_load(e, n->source, type) : hlo_emit(e, n->reduction->operands[0]);
+  if (is_reduced(n, e->point->lane_axis)) {
+    val count = hlo_emit_lane_count(e);
+    if (count->low < e->point->lanes)
+      x = choose(lt(hlo_emit_lane(e), count), x, hlo_emit(e, n->reduction->operands[1]));
+    for (int half = e->point->lanes / 2; half && !has_lanes(n->target); half /= 2)
+      x = combine(n, e, extract(x, 0, half), extract(x, half, half));
+  }
+  hlo_emit_store(e, n->target, combine(n, e, hlo_emit_load(e, n->target, type), x));
+}
+
+// Runs `body` over all of a storage.
+static void sweep(lowering *l, const hlo_storage *over, nest n) {
+  n.loops = over->loops;
+  n.loop_count = over->loop_count;
+  walk(l, &n, 0, &over->start);
+}
+
+static void fill(lowering *l, const hlo_value *reduction, hlo_storage *target) {
+  sweep(l, target, (nest){.body = fill_body, .reduction = reduction, .target = target});
+}
+
+// Moves the accumulator along the reduced axes to the tile at `point`.
+static void follow(const nest *n, const hlo_point *point) {
+  for (int axis = 0; axis < HLO_MAX_AXES; axis++)
+    if (is_reduced(n, axis)) n->target->start.tiles[axis] = point->tiles[axis];
+}
+
+// Loops.
+
+// Walks the tiles that start at `begin`, `begin` + step, ... before `end` in the enclosing tile.
+static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *point, val begin,
+                       val end) {
+  hlo_loop loop = n->loops[level];
+  val length = sub(end, begin);
+  if (length->high <= 0) return;
+  bool once = length->low > 0 && length->high <= loop.step;
+  val offset = once ? begin : hlo_ir_begin_loop(begin, end, loop.step);
+
+  hlo_point inside = *point;
+  hlo_tile *tile = &inside.tiles[loop.axis];
+  val step = constant(l, loop.step);
+  *tile = (hlo_tile){add(tile->origin, offset),
+                     length->multiple % loop.step ? lesser(sub(end, offset), step) : step, loop.step};
+  if (loop.role == HLO_SERIAL && is_reduced(n, loop.axis)) follow(n, &inside);
+  walk(l, n, level + 1, &inside);
+  if (!once) hlo_ir_end_loop(offset);
+}
+
+static void walk_serial(lowering *l, const nest *n, int level, const hlo_point *point) {
+  hlo_loop loop = n->loops[level];
+  val span = point->tiles[loop.axis].span;
+  val whole = loop.peel && span->multiple % loop.step ? sub(span, hlo_index_modulo(span, loop.step))
+                                                      : span;
+  walk_tiles(l, n, level, point, constant(l, 0), whole);
+  walk_tiles(l, n, level, point, whole, span);
+}
+
+static void walk_accumulating(lowering *l, const nest *n, int level, const hlo_point *point) {
+  bool innermost = true;
+  for (int i = level + 1; i < n->loop_count; i++)
+    innermost &= n->loops[i].role != HLO_SERIAL || !is_reduced(n, n->loops[i].axis);
+  // Seen from outside the loop, the accumulator holds one whole tile of each reduced axis.
+  hlo_point outside = *point;
+  outside.tiles[n->loops[level].axis].size = n->loops[level].step;
+  for (int axis = 0; axis < HLO_MAX_AXES; axis++)
+    if (is_reduced(n, axis)) outside.tiles[axis] = whole_tile(l, outside.tiles[axis].size);
+
+  nest inner = *n;
+  inner.target = allocate(l, n->reduction->type, n, level + 1, &outside, innermost);
+  fill(l, n->reduction, inner.target);
+  walk_serial(l, &inner, level, point);
+  inner.target->start = outside;
+  sweep(l, inner.target,
+        (nest){.body = accumulate_body,
+               .reduction = n->reduction,
+               .target = n->target,
+               .source = inner.target});
+  release(l, inner.target);
+}
+
+static int64_t task_trips(const lowering *l, hlo_loop loop) {
+  return hlo_ceil_div(hlo_stages_extent(l->schedule->stages, loop.axis), loop.step) + !!loop.align;
+}
+
+static hlo_tile task_tile(const lowering *l, const nest *n, int level) {
+  hlo_loop loop = n->loops[level];
+  hlo_function *kernel = l->kernel;
+  val task = hlo_ir_make(
+      kernel, &(hlo_value){.primitive = HLO_IR_TASK, .type = HLO_INDEX, .size = kernel->task_count});
+  for (int i = level + 1; i < n->loop_count && n->loops[i].role == HLO_TASKS; i++)
+    task = hlo_index_divide(task, task_trips(l, n->loops[i]));
+  task = task_trips(l, loop) > 1 ? hlo_index_modulo(task, task_trips(l, loop)) : constant(l, 0);
+
+  val origin = hlo_index_add(constant(l, 0), loop.step, task), step = constant(l, loop.step);
+  val extent = constant(l, hlo_stages_extent(l->schedule->stages, loop.axis));
+  if (!loop.align) return (hlo_tile){origin, lesser(sub(extent, origin), step), loop.step};
+
+  // The first task takes only the elements before the first aligned one.
+  val output = kernel->arguments.at[kernel->input_count];
+  int64_t alignment = loop.align / hlo_type_size(output->type);
+  val past = hlo_ir_make(kernel, &(hlo_value){.primitive = HLO_IR_MISALIGNMENT,
+                                              .type = HLO_INDEX,
+                                              .bits = (uint64_t)alignment,
+                                              .operand_count = 1,
+                                              .operands = &output});
+  val end = add(origin, hlo_index_modulo(sub(constant(l, alignment), past), alignment));
+  origin = lesser(greater(sub(end, step), constant(l, 0)), extent);
+  return (hlo_tile){origin, sub(lesser(end, extent), origin), loop.step};
+}
+
+// Stages.
+
+static void compute_body(const nest *n, hlo_emitter *e) {
+  hlo_values values = n->stage->values;
+  // Every read comes before the first write, since an output may be an input.
+  for (int i = 0; i < values.count; i++)
+    hlo_emit(e, values.at[i]->primitive == HLO_IR_WRITE ? values.at[i]->operands[2] : values.at[i]);
+  for (int i = 0; i < values.count; i++) {
+    val x = hlo_emit(e, values.at[i]);
+    if (n->target) hlo_emit_store(e, &n->target[i], x);
+  }
+}
+
+static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *outer) {
+  hlo_values values = stage->values;
+  nest n = {stage->loops.at, stage->loops.count, compute_body, .stage = stage};
+  if (values.at[0]->primitive == HLO_IR_REDUCE) {
+    n.reduction = values.at[0];
+    n.body = accumulate_body;
+  }
+  hlo_point point = *outer;
+  for (int axis = 0; axis < HLO_MAX_AXES; axis++)
+    if (is_reduced(&n, axis))
+      point.tiles[axis] = whole_tile(l, hlo_stages_extent(l->schedule->stages, axis));
+
+  if (values.at[0]->primitive != HLO_IR_WRITE) n.target = HLO_NEW(l->job, hlo_storage, values.count);
+  for (int i = 0; n.target && i < values.count; i++) {
+    l->stored[values.at[i]->id] = NULL;  // from an earlier copy of the loop around it
+    n.target[i] = *allocate(l, values.at[i]->type, &n, 0, &point, false);
+  }
+  if (n.reduction) fill(l, n.reduction, n.target);
+  walk(l, &n, 0, &point);
+  for (int i = 0; n.target && i < values.count; i++) l->stored[values.at[i]->id] = &n.target[i];
+}
+
+static void walk_loop(lowering *l, const nest *n, int level, const hlo_point *point) {
+  hlo_loop loop = n->loops[level];
+  hlo_tile tile = point->tiles[loop.axis];
+  hlo_point inside = *point;
+  switch (loop.role) {
+    case HLO_SERIAL:
+      (is_reduced(n, loop.axis) ? walk_accumulating : walk_serial)(l, n, level, point);
+      return;
+    case HLO_UNROLLED:
+      for (int64_t at = 0; at < tile.size; at += loop.step)
+        walk_tiles(l, n, level, point, constant(l, at), lesser(tile.span, constant(l, at + loop.step)));
+      return;
+    case HLO_TASKS: inside.tiles[loop.axis] = task_tile(l, n, level); break;
+    case HLO_LANES:
+      inside.lanes = (int)tile.size;
+      inside.lane_axis = loop.axis;
+  }
+  walk(l, n, level + 1, &inside);
+}
+
+static void walk(lowering *l, const nest *n, int level, const hlo_point *point) {
+  const hlo_stage *stages = l->schedule->nests.at;
+  hlo_values live = {0};
+  for (const hlo_stage *child = stages; n->stage && child < n->stage; child++) {
+    if (&stages[child->parent] != n->stage || child->depth != level) continue;
+    compute_stage(l, child, point);
+    for (int i = 0; i < child->values.count; i++) HLO_PUSH(l->job, live, child->values.at[i]);
+    for (int i = 0; i < live.count; i++) {
+      if (l->last_reader[live.at[i]->id] != child - stages) continue;
+      release(l, l->stored[live.at[i]->id]);
+      live.at[i--] = live.at[--live.count];
+    }
+  }
+  if (level < n->loop_count) {
+    walk_loop(l, n, level, point);
+  } else {
+    hlo_emitter e = hlo_emitter_at(l->kernel, l->schedule, point, l->stored);
+    n->body(n, &e);
+  }
+  for (int i = 0; i < live.count; i++) release(l, l->stored[live.at[i]->id]);
+}
+
+static int *find_last_readers(hlo_job *job, const hlo_schedule *schedule) {
+  int id_count = schedule->stages->graph->values.count;
+  int *reader = HLO_NEW(job, int, id_count), *own_stage = HLO_NEW(job, int, id_count);
+  for (int s = 0; s < schedule->nests.count; s++)
+    for (int i = 0; i < schedule->nests.at[s].values.count; i++)
+      own_stage[schedule->nests.at[s].values.at[i]->id] = s + 1;
+  hlo_values values = hlo_stages_values(schedule->stages);
+  for (int i = values.count - 1; i >= 0; i--) {
+    const hlo_value *x = values.at[i];
+    int stage = own_stage[x->id] ? own_stage[x->id] - 1 : reader[x->id];
+    for (int k = 0; k < x->operand_count; k++)
+      if (reader[x->operands[k]->id] < stage) reader[x->operands[k]->id] = stage;
+  }
+  return reader;
+}
+
+hlo_function *hlo_lower(const hlo_schedule *schedule) {
+  const hlo_function *graph = schedule->stages->graph;
+  hlo_job *job = graph->unit->job;
+  lowering l = {.job = job,
+                .schedule = schedule,
+                .kernel = hlo_function_create(graph->unit, "kernel"),
+                .stored = HLO_NEW(job, hlo_storage *, graph->values.count),
+                .last_reader = find_last_readers(job, schedule)};
+  hlo_function_copy_buffers(l.kernel, graph);
+
+  const hlo_stage *last = &schedule->nests.at[schedule->nests.count - 1];
+  l.kernel->task_count = 1;
+  for (int i = 0; i < last->loops.count && last->loops.at[i].role == HLO_TASKS; i++)
+    l.kernel->task_count *= task_trips(&l, last->loops.at[i]);
+
+  hlo_point point = {.lanes = 1, .lane_axis = -1};
+  for (int axis = 0; axis < schedule->stages->axes.count; axis++)
+    point.tiles[axis] = whole_tile(&l, hlo_stages_extent(schedule->stages, axis));
+  compute_stage(&l, last, &point);
+  hlo_function_finish(l.kernel);
+  return l.kernel;
+}
