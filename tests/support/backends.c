@@ -5,11 +5,12 @@
 int backend_extra_stride(void) {
   const char *text = getenv("HLOFUSE_TEST_STRIDE");
   long stride = text ? strtol(text, NULL, 10) : 1;
-  return stride > 1 ? (int)stride : 1;
+  return stride > 1 && stride <= 1000 ? (int)stride : 1;
 }
 
 bool backend_takes(const backend *on, int number) {
-  return number % (on->stride * backend_extra_stride()) == 0;
+  int stride = on->stride * backend_extra_stride();
+  return stride <= 1 || number % stride == 0;
 }
 
 hlo_executable *backend_compile(const backend *on, const hlo_module *module) {

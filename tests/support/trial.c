@@ -146,11 +146,26 @@ const hlo_module *trial_module(trial *t) {
   return t->module;
 }
 
+// The arguments, with some moved into the memory of a result that may overwrite them.
+static const void **some_in_place(trial *t, const hlo_executable *executable, void **results) {
+  const void **arguments = (const void **)allocate(t, TRIAL_MAX_ARRAYS, sizeof *arguments);
+  memcpy((void *)arguments, (const void *)t->arguments, sizeof t->arguments);
+  for (int r = 0; r < t->result_count && t->argument_count > 0; r++) {
+    int a = sample_below(&t->random, t->argument_count);
+    if (arguments[a] == t->arguments[a] && hlo_executable_may_overwrite(executable, r, a) &&
+        sample_below(&t->random, 2))
+      arguments[a] =
+          memcpy(results[r], arguments[a], (size_t)hlo_shape_bytes(t->results[r]->shape));
+  }
+  return arguments;
+}
+
 void **trial_run(trial *t, const backend *on) {
   hlo_executable *executable = backend_compile(on, trial_module(t));
   void **results = guarded_results(t);
+  const void **arguments = some_in_place(t, executable, results);
   ASSERT_SUCCEEDS(
-      hlo_execute(executable, t->argument_count, t->arguments, t->result_count, results, &error));
+      hlo_execute(executable, t->argument_count, arguments, t->result_count, results, &error));
   hlo_executable_destroy(executable);
   check_guards(t, results);
   return results;

@@ -1,7 +1,7 @@
 // A module with its arguments: built op by op, run on backends, and its results compared.
 //
 // Each argument ends at an unreadable page, and each result lies between guard bytes. Neither is
-// aligned to more than its element type, unless by chance.
+// aligned to more than its element type, unless by chance. Some results overwrite an argument.
 #ifndef HLO_TESTS_SUPPORT_TRIAL_H
 #define HLO_TESTS_SUPPORT_TRIAL_H
 
