@@ -57,8 +57,8 @@ void *hlo_arena_copy(hlo_arena *arena, const void *items, size_t count, size_t s
 }
 
 bool hlo_arena_adopt(hlo_arena *arena, void (*release)(void *), void *object) {
-  cleanup *added = hlo_arena_copy(arena, &(cleanup){arena->cleanups, release, object}, 1,
-                                  sizeof(cleanup));
+  cleanup *added =
+      hlo_arena_copy(arena, &(cleanup){arena->cleanups, release, object}, 1, sizeof(cleanup));
   if (!added) {
     release(object);
     return false;

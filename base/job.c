@@ -51,7 +51,15 @@ void *hlo_job_require(hlo_job *job, void *memory) {
 }
 
 void hlo_job_adopt(hlo_job *job, void (*release)(void *), void *object) {
-  if (!hlo_arena_adopt(&job->arena, release, object)) hlo_job_require(job, NULL);
+  hlo_job_hand_to(job, &job->arena, release, object);
+}
+
+void hlo_job_hand_to(hlo_job *job, hlo_arena *owner, void (*release)(void *), void *object) {
+  if (!hlo_arena_adopt(owner, release, object)) hlo_job_require(job, NULL);
+}
+
+const char *hlo_job_keep_text(hlo_job *job, hlo_arena *owner, const char *text) {
+  return hlo_job_require(job, hlo_arena_copy(owner, text, strlen(text) + 1, 1));
 }
 
 void *hlo_job_grow(hlo_job *job, const void *items, int *capacity, size_t size) {

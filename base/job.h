@@ -29,9 +29,14 @@ void *hlo_job_require(hlo_job *job, void *memory) __attribute__((returns_nonnull
 // Calls release(object) when the job ends, either way.
 void hlo_job_adopt(hlo_job *job, void (*release)(void *), void *object);
 
-// Zeroed room for `count` items, and a copy of `count` items.
-#define HLO_NEW(job, type, count) \
-  ((type *)hlo_job_require(job, hlo_arena_allocate(&(job)->arena, (size_t)(count), sizeof(type))))
+// For what outlives the job: has `owner` release the object, or gives `owner` a copy of the text.
+void hlo_job_hand_to(hlo_job *job, hlo_arena *owner, void (*release)(void *), void *object);
+const char *hlo_job_keep_text(hlo_job *job, hlo_arena *owner, const char *text);
+
+// Zeroed room for `count` items, in any arena or in the job's; and a copy of `count` items.
+#define HLO_NEW_IN(job, arena, type, count) \
+  ((type *)hlo_job_require(job, hlo_arena_allocate(arena, (size_t)(count), sizeof(type))))
+#define HLO_NEW(job, type, count) HLO_NEW_IN(job, &(job)->arena, type, count)
 #define HLO_COPY(job, type, items, count) \
   ((type *)hlo_job_require(job,           \
                            hlo_arena_copy(&(job)->arena, items, (size_t)(count), sizeof(type))))
@@ -44,13 +49,13 @@ void hlo_job_adopt(hlo_job *job, void (*release)(void *), void *object);
     type *at;            \
     int count, capacity; \
   }
-#define HLO_PUSH(job, list, ...)                                                        \
-  do {                                                                                  \
-    __typeof__(*(list).at) pushed_ = __VA_ARGS__;                                       \
-    if ((list).count == (list).capacity)                                                \
-      (list).at = (__typeof__((list).at))hlo_job_grow(job, (const void *)(list).at,     \
+#define HLO_PUSH(job, list, ...)                                                         \
+  do {                                                                                   \
+    __typeof__(*(list).at) pushed_ = __VA_ARGS__;                                        \
+    if ((list).count == (list).capacity)                                                 \
+      (list).at = (__typeof__((list).at))hlo_job_grow(job, (const void *)(list).at,      \
                                                       &(list).capacity, sizeof pushed_); \
-    (list).at[(list).count++] = pushed_;                                                \
+    (list).at[(list).count++] = pushed_;                                                 \
   } while (0)
 
 void *hlo_job_grow(hlo_job *job, const void *items, int *capacity, size_t size)

@@ -4,7 +4,12 @@
 
 #include "fusion/kernel/schedule.h"
 
-typedef enum hlo_space { HLO_IN_ARGUMENT, HLO_IN_RESULT, HLO_IN_CONSTANT, HLO_IN_SCRATCH } hlo_space;
+typedef enum hlo_space {
+  HLO_IN_ARGUMENT,
+  HLO_IN_RESULT,
+  HLO_IN_CONSTANT,
+  HLO_IN_SCRATCH
+} hlo_space;
 
 // An array of the program: number `number` of its space.
 typedef struct hlo_place {

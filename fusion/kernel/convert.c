@@ -13,8 +13,8 @@ static val from_f16(val const *arguments) {
   val subnormal = cast(as_signed(size), HLO_F32);
   subnormal = as_unsigned(mul(subnormal, num(subnormal, 0x1p-24)));
   val finite = choose(lt(size, word(half, 0x400)), subnormal, add(moved, word(half, REBIAS)));
-  val bits = choose(lt(size, word(half, F16_INFINITY)), finite,
-                    bit_or(moved, word(half, F32_INFINITY)));
+  val bits =
+      choose(lt(size, word(half, F16_INFINITY)), finite, bit_or(moved, word(half, F32_INFINITY)));
   return bitcast(bit_or(bits, shl(bit_xor(half, size), num(half, 16))), HLO_F32);
 }
 
@@ -57,8 +57,8 @@ static val float_to_integer(val x, hlo_type to) {
   int value_bits = hlo_ir_width(to) - is_signed;
   double limit = ldexp(1, value_bits);
   // Written so that a NaN becomes 0.
-  val above_least = is_signed ? choose(is_nan(x), num(x, 0), greater(x, num(x, -limit)))
-                              : greater(x, num(x, 0));
+  val above_least =
+      is_signed ? choose(is_nan(x), num(x, 0), greater(x, num(x, -limit))) : greater(x, num(x, 0));
   if (value_bits <= 16) return cast(cast(lesser(above_least, num(x, limit - 1)), HLO_S32), to);
   val inside = cast(above_least, to);
   return choose(ge(x, num(x, limit)), word(inside, UINT64_MAX >> (64 - value_bits)), inside);

@@ -32,7 +32,8 @@ hlo_value *hlo_copier_copy(hlo_copier *copier, const hlo_value *root) {
       hlo_value prototype = *original;
       prototype.lanes = 0;
       prototype.operands = top->operands;
-      *copy = copier->make ? copier->make(copier, &prototype) : hlo_ir_make(copier->into, &prototype);
+      *copy =
+          copier->make ? copier->make(copier, &prototype) : hlo_ir_make(copier->into, &prototype);
     }
     if (--stack.count == 0) return *copy;
     pending *user = &stack.at[stack.count - 1];

@@ -153,7 +153,8 @@ static val arithmetic(const hlo_op *op, val const *x) {
     case HLO_OP_MAX: return extreme(true, x[0], x[1]);
     case HLO_OP_MIN: return extreme(false, x[0], x[1]);
     case HLO_OP_CLAMP: return extreme(false, extreme(true, x[0], x[1]), x[2]);
-    default: return hlo_ir_is_float(x[0]->type) ? float_op(op->opcode, x) : integer_op(op->opcode, x);
+    default:
+      return hlo_ir_is_float(x[0]->type) ? float_op(op->opcode, x) : integer_op(op->opcode, x);
   }
 }
 
@@ -166,7 +167,8 @@ static val lower_chain(const hlo_module *chain, val input) {
     if (op->opcode == HLO_OP_CONSTANT)
       values[id] = hlo_lower_scalar(input->function, op);
     else  // the parameter and the broadcasts of constants pass their value on
-      values[id] = hlo_op_has(op, HLO_ELEMENTWISE) ? hlo_lower_elementwise(op, operands) : operands[0];
+      values[id] =
+          hlo_op_has(op, HLO_ELEMENTWISE) ? hlo_lower_elementwise(op, operands) : operands[0];
   }
   return values[chain->root->id];
 }
@@ -178,7 +180,8 @@ val hlo_lower_elementwise(const hlo_op *op, val const *operands) {
   if (op->opcode == HLO_OP_SELECT) return choose(operands[0], operands[1], operands[2]);
   if (op->opcode == HLO_OP_COMPARE && hlo_type_in(type, HLO_FLOATS) &&
       hlo_op_number(op, HLO_COMPARE_TOTAL_ORDER))
-    return arithmetic(op, (val[]){total_order_key(operands[0]), total_order_key(operands[1]), NULL});
+    return arithmetic(op,
+                      (val[]){total_order_key(operands[0]), total_order_key(operands[1]), NULL});
   if (!hlo_type_in(type, HLO_HALVES)) return arithmetic(op, operands);
 
   // The sign ops work on the bits, so that they move a NaN as a total order expects.
@@ -186,7 +189,8 @@ val hlo_lower_elementwise(const hlo_op *op, val const *operands) {
   if (op->opcode == HLO_OP_NEG) return bit_xor(operands[0], sign);
   if (op->opcode == HLO_OP_ABS) return bit_and(operands[0], bit_not(sign));
   val wide[3] = {0};
-  for (int i = 0; i < op->operand_count; i++) wide[i] = hlo_lower_convert(operands[i], type, HLO_F32);
+  for (int i = 0; i < op->operand_count; i++)
+    wide[i] = hlo_lower_convert(operands[i], type, HLO_F32);
   val result = arithmetic(op, wide);
   return hlo_lower_convert(result, result->type, op->shape->type);
 }

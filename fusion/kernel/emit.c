@@ -30,11 +30,12 @@ static hlo_value *load(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_v
   bool gathers = index->lanes > 1 && offsets != hlo_emit_lane(e);
   hlo_value *count = gathers ? hlo_emit_lane_count(e) : index->lanes > 1 ? run : constant(e, 1);
   hlo_value *operands[] = {array, hlo_index_add(index, -1, offsets), count, offsets};
-  return hlo_ir_make(e->copier.into, &(hlo_value){.primitive = gathers ? HLO_IR_GATHER : HLO_IR_LOAD,
-                                                  .type = array->type,
-                                                  .lanes = index->lanes,
-                                                  .operand_count = 3 + gathers,
-                                                  .operands = operands});
+  return hlo_ir_make(e->copier.into,
+                     &(hlo_value){.primitive = gathers ? HLO_IR_GATHER : HLO_IR_LOAD,
+                                  .type = array->type,
+                                  .lanes = index->lanes,
+                                  .operand_count = 3 + gathers,
+                                  .operands = operands});
 }
 
 static hlo_value *store(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_value *run,
@@ -91,7 +92,8 @@ static const hlo_function *instance(const hlo_schedule *schedule, const hlo_func
   uintptr_t key[] = {(uintptr_t)callee, (uintptr_t)lanes};
   void **slot = hlo_map_slot(unit->job, &unit->instances, key, sizeof key);
   if (!*slot) {
-    hlo_function *f = hlo_function_create(unit, hlo_format(unit->job, "%sx%d", callee->name, lanes));
+    hlo_function *f =
+        hlo_function_create(unit, hlo_format(unit->job, "%sx%d", callee->name, lanes));
     for (int i = 0; i < callee->arguments.count; i++)
       hlo_function_add_argument(f, callee->arguments.at[i]->type, lanes);
     hlo_point point = {.lanes = lanes, .lane_axis = -1};
@@ -142,7 +144,8 @@ hlo_emitter hlo_emitter_at(hlo_function *kernel, const hlo_schedule *schedule,
   return (hlo_emitter){copier, schedule, point, stored};
 }
 
-hlo_value *hlo_emit_inline(hlo_emitter *e, const hlo_function *callee, hlo_value *const *arguments) {
+hlo_value *hlo_emit_inline(hlo_emitter *e, const hlo_function *callee,
+                           hlo_value *const *arguments) {
   hlo_emitter inner = hlo_emitter_at(e->copier.into, e->schedule, e->point, NULL);
   for (int i = 0; i < callee->arguments.count; i++)
     hlo_copier_bind(&inner.copier, callee->arguments.at[i], arguments[i]);

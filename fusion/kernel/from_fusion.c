@@ -23,7 +23,8 @@ static val position_before_broadcast(const hlo_op *op, val position) {
   val result = num(position, 0);
   for (int i = 0; i < source->rank; i++)
     if (source->dims[i] > 1)
-      result = hlo_index_add(coordinate(position, op->shape, dimensions[i]), source->dims[i], result);
+      result =
+          hlo_index_add(coordinate(position, op->shape, dimensions[i]), source->dims[i], result);
   return result;
 }
 
@@ -51,7 +52,8 @@ static val compute(const hlo_stages *stages, const element *e) {
     }
     case HLO_OP_LOOKUP: return e->operands[1];
     default:
-      return hlo_op_has(op, HLO_INDEX_ONLY) ? e->operands[0] : hlo_lower_elementwise(op, e->operands);
+      return hlo_op_has(op, HLO_INDEX_ONLY) ? e->operands[0]
+                                            : hlo_lower_elementwise(op, e->operands);
   }
 }
 
@@ -61,7 +63,8 @@ static val element_at(const hlo_stages *stages, hlo_map *done, const hlo_op *op,
   HLO_PUSH(job, stack, (element){.op = op, .position = position});
   for (;;) {
     element *top = &stack.at[stack.count - 1];
-    void **value = hlo_map_slot(job, done, (int[]){top->op->id, top->position->id}, 2 * sizeof(int));
+    void **value =
+        hlo_map_slot(job, done, (int[]){top->op->id, top->position->id}, 2 * sizeof(int));
     if (!*value) {
       if (!top->operands) top->operands = HLO_NEW(job, val, top->op->operand_count);
       if (top->known < top->op->operand_count) {

@@ -207,7 +207,8 @@ void hlo_index_derive_bounds(hlo_value *x) {
     }
     case HLO_IR_LOOP: {
       int64_t multiple = hlo_gcd(operand[0]->multiple, (int64_t)x->bits);
-      set_bounds(x, operand[0]->low, floor_div(operand[1]->high - 1, multiple) * multiple, multiple);
+      set_bounds(x, operand[0]->low, floor_div(operand[1]->high - 1, multiple) * multiple,
+                 multiple);
       break;
     }
     default:  // an axis, a task or a conversion states its own extent, if it has one

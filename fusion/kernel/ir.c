@@ -94,7 +94,8 @@ static hlo_value *shortcut(const hlo_value *p) {
     case HLO_IR_AND:
     case HLO_IR_OR:
       for (int i = 0; i < 2 && p->type == HLO_PRED; i++)
-        if (hlo_ir_is_constant(x[i])) return x[i]->bits == (p->primitive == HLO_IR_OR) ? x[i] : x[!i];
+        if (hlo_ir_is_constant(x[i]))
+          return x[i]->bits == (p->primitive == HLO_IR_OR) ? x[i] : x[!i];
       return NULL;
     case HLO_IR_EXTRACT: return x[0]->lanes == 1 ? x[0] : NULL;
     case HLO_IR_BITCAST:
@@ -171,10 +172,10 @@ hlo_value *hlo_ir_index(hlo_value *x, int64_t extent) {
 
 hlo_value *hlo_ir_read(hlo_value *array, hlo_value *index) {
   hlo_value *operands[] = {array, hlo_ir_index(index, array->size)};
-  return hlo_ir_make(array->function, &(hlo_value){.primitive = HLO_IR_READ,
-                                                   .type = array->type,
-                                                   .operand_count = 2,
-                                                   .operands = operands});
+  return hlo_ir_make(
+      array->function,
+      &(hlo_value){
+          .primitive = HLO_IR_READ, .type = array->type, .operand_count = 2, .operands = operands});
 }
 
 hlo_value *hlo_ir_table_read(hlo_type type, int64_t size, const void *elements, hlo_value *index) {
@@ -216,8 +217,8 @@ void hlo_function_finish(hlo_function *f) {
   f->cost = 0;
   for (int id = f->values.count - 1; id >= 0; id--) {
     const hlo_value *x = f->values.at[id];
-    live[id] |= x == f->result || x->body || x->primitive == HLO_IR_STORE ||
-                x->primitive == HLO_IR_WRITE;
+    live[id] |=
+        x == f->result || x->body || x->primitive == HLO_IR_STORE || x->primitive == HLO_IR_WRITE;
     if (!live[id]) continue;
     f->cost += hlo_ir_cost(x);
     for (int i = 0; i < x->operand_count; i++) live[x->operands[i]->id] = true;
@@ -248,7 +249,8 @@ hlo_value *hlo_function_add_argument(hlo_function *f, hlo_type type, int lanes) 
 const hlo_function *hlo_ir_define(const char *name, hlo_definition *definition, int count,
                                   hlo_value *const *like_arguments) {
   hlo_unit *unit = like_arguments[0]->function->unit;
-  const char *full_name = hlo_format(unit->job, "%s_%s", name, hlo_type_name(like_arguments[0]->type));
+  const char *full_name =
+      hlo_format(unit->job, "%s_%s", name, hlo_type_name(like_arguments[0]->type));
   void **slot = hlo_map_slot(unit->job, &unit->definitions, full_name, strlen(full_name));
   if (!*slot) {
     hlo_function *f = hlo_function_create(unit, full_name);

@@ -127,7 +127,9 @@ static inline bool hlo_ir_is_float(hlo_type type) { return type == HLO_F32 || ty
 static inline bool hlo_ir_is_signed(hlo_type type) {
   return type == HLO_INDEX || hlo_type_in(type, HLO_SIGNED);
 }
-static inline bool hlo_ir_is_constant(const hlo_value *x) { return x->primitive == HLO_IR_CONSTANT; }
+static inline bool hlo_ir_is_constant(const hlo_value *x) {
+  return x->primitive == HLO_IR_CONSTANT;
+}
 // The number that a float constant holds.
 double hlo_ir_float_value(const hlo_value *constant);
 // The unsigned or signed integer type as wide as `type`.

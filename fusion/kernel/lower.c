@@ -48,7 +48,8 @@ static val take_array(lowering *l, hlo_type type, int64_t size) {
     l->spare_arrays.at[i] = l->spare_arrays.at[--l->spare_arrays.count];
     return array;
   }
-  hlo_value array = {.primitive = HLO_IR_LOCAL, .type = type, .size = size, .bits = l->array_count++};
+  hlo_value array = {
+      .primitive = HLO_IR_LOCAL, .type = type, .size = size, .bits = l->array_count++};
   return hlo_ir_make(l->kernel, &array);
 }
 
@@ -77,7 +78,8 @@ static hlo_storage *allocate(lowering *l, hlo_type type, const nest *n, int leve
     strides[i] = size;
     size *= trips;
   }
-  *storage = (hlo_storage){take_array(l, hlo_memory_type(type), size), loops, count, strides, *point};
+  *storage =
+      (hlo_storage){take_array(l, hlo_memory_type(type), size), loops, count, strides, *point};
   return storage;
 }
 
@@ -150,8 +152,9 @@ static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *p
   hlo_point inside = *point;
   hlo_tile *tile = &inside.tiles[loop.axis];
   val step = constant(l, loop.step);
-  *tile = (hlo_tile){add(tile->origin, offset),
-                     length->multiple % loop.step ? lesser(sub(end, offset), step) : step, loop.step};
+  *tile =
+      (hlo_tile){add(tile->origin, offset),
+                 length->multiple % loop.step ? lesser(sub(end, offset), step) : step, loop.step};
   if (loop.role == HLO_SERIAL && is_reduced(n, loop.axis)) follow(n, &inside);
   walk(l, n, level + 1, &inside);
   if (!once) hlo_ir_end_loop(offset);
@@ -160,8 +163,8 @@ static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *p
 static void walk_serial(lowering *l, const nest *n, int level, const hlo_point *point) {
   hlo_loop loop = n->loops[level];
   val span = point->tiles[loop.axis].span;
-  val whole = loop.peel && span->multiple % loop.step ? sub(span, hlo_index_modulo(span, loop.step))
-                                                      : span;
+  val whole =
+      loop.peel && span->multiple % loop.step ? sub(span, hlo_index_modulo(span, loop.step)) : span;
   walk_tiles(l, n, level, point, constant(l, 0), whole);
   walk_tiles(l, n, level, point, whole, span);
 }
@@ -197,7 +200,8 @@ static hlo_tile task_tile(const lowering *l, const nest *n, int level) {
   hlo_loop loop = n->loops[level];
   hlo_function *kernel = l->kernel;
   val task = hlo_ir_make(
-      kernel, &(hlo_value){.primitive = HLO_IR_TASK, .type = HLO_INDEX, .size = kernel->task_count});
+      kernel,
+      &(hlo_value){.primitive = HLO_IR_TASK, .type = HLO_INDEX, .size = kernel->task_count});
   for (int i = level + 1; i < n->loop_count && n->loops[i].role == HLO_TASKS; i++)
     task = hlo_index_divide(task, task_trips(l, n->loops[i]));
   task = task_trips(l, loop) > 1 ? hlo_index_modulo(task, task_trips(l, loop)) : constant(l, 0);
@@ -244,7 +248,8 @@ static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *
     if (is_reduced(&n, axis))
       point.tiles[axis] = whole_tile(l, hlo_stages_extent(l->schedule->stages, axis));
 
-  if (values.at[0]->primitive != HLO_IR_WRITE) n.target = HLO_NEW(l->job, hlo_storage, values.count);
+  if (values.at[0]->primitive != HLO_IR_WRITE)
+    n.target = HLO_NEW(l->job, hlo_storage, values.count);
   for (int i = 0; n.target && i < values.count; i++) {
     l->stored[values.at[i]->id] = NULL;  // from an earlier copy of the loop around it
     n.target[i] = *allocate(l, values.at[i]->type, &n, 0, &point, false);
@@ -264,12 +269,11 @@ static void walk_loop(lowering *l, const nest *n, int level, const hlo_point *po
       return;
     case HLO_UNROLLED:
       for (int64_t at = 0; at < tile.size; at += loop.step)
-        walk_tiles(l, n, level, point, constant(l, at), lesser(tile.span, constant(l, at + loop.step)));
+        walk_tiles(l, n, level, point, constant(l, at),
+                   lesser(tile.span, constant(l, at + loop.step)));
       return;
     case HLO_TASKS: inside.tiles[loop.axis] = task_tile(l, n, level); break;
-    case HLO_LANES:
-      inside.lanes = (int)tile.size;
-      inside.lane_axis = loop.axis;
+    case HLO_LANES: inside.lanes = (int)tile.size; inside.lane_axis = loop.axis;
   }
   walk(l, n, level + 1, &inside);
 }

@@ -17,8 +17,8 @@ typedef struct hlo_loop {
   int axis;
   int64_t step;
   hlo_role role;
-  bool peel;   // a serial loop's short last tile gets its own code, so that the rest is simpler
-  int align;   // tasks begin where the first output is aligned to this many bytes, if not 0
+  bool peel;  // a serial loop's short last tile gets its own code, so that the rest is simpler
+  int align;  // tasks begin where the first output is aligned to this many bytes, if not 0
 } hlo_loop;
 
 // Values that one loop nest computes together. Any value in no stage is computed where it is used.

@@ -1,0 +1,173 @@
+// Translates functions, loops and calls to LLVM's IR.
+#include "cpu_emitter/codegen.h"
+
+#include <string.h>
+
+static void destroy(void *argument) {
+  hlo_codegen *g = argument;
+  LLVMDisposeBuilder(g->builder);
+  LLVMContextDispose(g->context);  // and its module
+}
+
+hlo_codegen *hlo_codegen_create(hlo_job *job, const hlo_cpu *cpu) {
+  hlo_codegen *g = HLO_NEW(job, hlo_codegen, 1);
+  LLVMContextRef context = LLVMContextCreate();
+  *g = (hlo_codegen){.job = job,
+                     .cpu = cpu,
+                     .context = context,
+                     .module = LLVMModuleCreateWithNameInContext("hlofuse", context),
+                     .builder = LLVMCreateBuilderInContext(context),
+                     .pointer = LLVMPointerTypeInContext(context, 0),
+                     .i32 = LLVMInt32TypeInContext(context),
+                     .i64 = LLVMInt64TypeInContext(context)};
+  hlo_job_adopt(job, destroy, g);
+  LLVMSetTarget(g->module, cpu->triple);
+  return g;
+}
+
+void hlo_codegen_begin_function(hlo_codegen *g, const char *name, LLVMTypeRef type, bool exported) {
+  g->function = LLVMAddFunction(g->module, name, type);
+  if (!exported) LLVMSetLinkage(g->function, LLVMInternalLinkage);
+  unsigned nounwind = LLVMGetEnumAttributeKindForName("nounwind", strlen("nounwind"));
+  LLVMAddAttributeAtIndex(g->function, LLVMAttributeFunctionIndex,
+                          LLVMCreateEnumAttribute(g->context, nounwind, 0));
+  // Some processors' tuning would split 512-bit vectors in two.
+  LLVMAddTargetDependentFunctionAttr(g->function, "prefer-vector-width", "512");
+  LLVMPositionBuilderAtEnd(g->builder,
+                           LLVMAppendBasicBlockInContext(g->context, g->function, "entry"));
+}
+
+typedef struct loop {
+  LLVMValueRef counter;
+  LLVMBasicBlockRef body, after;
+} loop;
+
+static loop begin_loop(hlo_codegen *g, LLVMValueRef begin, LLVMValueRef end, bool may_be_empty) {
+  LLVMBasicBlockRef before = LLVMGetInsertBlock(g->builder);
+  loop l = {.body = LLVMAppendBasicBlockInContext(g->context, g->function, "loop"),
+            .after = LLVMAppendBasicBlockInContext(g->context, g->function, "after")};
+  if (may_be_empty)
+    LLVMBuildCondBr(g->builder, LLVMBuildICmp(g->builder, LLVMIntSLT, begin, end, ""), l.body,
+                    l.after);
+  else
+    LLVMBuildBr(g->builder, l.body);
+  LLVMPositionBuilderAtEnd(g->builder, l.body);
+  l.counter = LLVMBuildPhi(g->builder, g->i64, "");
+  LLVMAddIncoming(l.counter, &begin, &before, 1);
+  return l;
+}
+
+static void end_loop(hlo_codegen *g, loop l, LLVMValueRef end, uint64_t step) {
+  LLVMBasicBlockRef last = LLVMGetInsertBlock(g->builder);
+  LLVMValueRef next = LLVMBuildNSWAdd(g->builder, l.counter, LLVMConstInt(g->i64, step, false), "");
+  LLVMAddIncoming(l.counter, &next, &last, 1);
+  LLVMBuildCondBr(g->builder, LLVMBuildICmp(g->builder, LLVMIntSLT, next, end, ""), l.body,
+                  l.after);
+  LLVMMoveBasicBlockAfter(l.after, last);
+  LLVMPositionBuilderAtEnd(g->builder, l.after);
+}
+
+// Calls x's callee with its last operands.
+static LLVMValueRef call(hlo_codegen *g, const hlo_value *x) {
+  int count = x->callee->arguments.count;
+  LLVMValueRef *arguments = HLO_NEW(g->job, LLVMValueRef, count);
+  for (int i = 0; i < count; i++)
+    arguments[i] = hlo_codegen_use(g, x->operands[x->operand_count - count + i], x->lanes);
+  return hlo_codegen_call(g, x->callee->name, count, arguments);
+}
+
+static LLVMValueRef call_if_needed(hlo_codegen *g, const hlo_value *x) {
+  LLVMValueRef needed = hlo_codegen_use(g, x->operands[0], x->lanes);
+  LLVMValueRef usual = hlo_codegen_use(g, x->operands[1], x->lanes);
+  LLVMValueRef bits =
+      LLVMBuildBitCast(g->builder, needed, LLVMIntTypeInContext(g->context, x->lanes), "");
+  hlo_fork fork = hlo_codegen_if_seldom(g, LLVMBuildIsNotNull(g->builder, bits, ""));
+  LLVMValueRef mixed = LLVMBuildSelect(g->builder, needed, call(g, x), usual, "");
+  hlo_codegen_otherwise(g, &fork);
+  return hlo_codegen_join(g, &fork, mixed, usual);
+}
+
+static void translate_block(hlo_codegen *g, const hlo_block *block);
+
+static LLVMValueRef translate_loop(hlo_codegen *g, const hlo_value *x) {
+  const hlo_value *begin = x->operands[0], *end = x->operands[1];
+  loop l = begin_loop(g, g->values[begin->id], g->values[end->id], begin->high >= end->low);
+  g->values[x->id] = l.counter;
+  translate_block(g, x->body);
+  end_loop(g, l, g->values[end->id], x->bits);
+  return l.counter;
+}
+
+static LLVMValueRef translate(hlo_codegen *g, const hlo_value *x) {
+  if (x->primitive >= HLO_IR_ADD && x->primitive <= HLO_IR_TO_F16)
+    return hlo_codegen_arithmetic(g, x);
+  switch (x->primitive) {
+    case HLO_IR_CONSTANT: {
+      int width = hlo_ir_width(x->type);
+      LLVMValueRef bits =
+          LLVMConstInt(LLVMIntTypeInContext(g->context, width), x->bits, hlo_ir_is_signed(x->type));
+      return LLVMConstBitCast(bits, hlo_codegen_type(g, x->type, 1));
+    }
+    case HLO_IR_ARGUMENT: return LLVMGetParam(g->function, x->bits);
+    case HLO_IR_TASK: return g->task;
+    case HLO_IR_LANE: return hlo_codegen_ramp(g->lane_index, 0, x->lanes);
+    case HLO_IR_CALL: return call(g, x);
+    case HLO_IR_RARE: return call_if_needed(g, x);
+    case HLO_IR_LOOP: return translate_loop(g, x);
+    default: return hlo_codegen_memory(g, x);
+  }
+}
+
+static void translate_block(hlo_codegen *g, const hlo_block *block) {
+  for (int i = 0; i < block->values.count; i++)
+    g->values[block->values.at[i]->id] = translate(g, block->values.at[i]);
+}
+
+// Whether every index with lanes, and all that goes into one, fits in 32 bits.
+static bool has_narrow_lane_indices(const hlo_block *block) {
+  for (int i = 0; i < block->values.count; i++) {
+    const hlo_value *x = block->values.at[i];
+    if (x->body && !has_narrow_lane_indices(x->body)) return false;
+    if (x->type == HLO_INDEX && x->lanes > 1 && (x->low < INT32_MIN || x->high > INT32_MAX))
+      return false;
+  }
+  return true;
+}
+
+static void prepare(hlo_codegen *g, const hlo_function *f) {
+  g->values = HLO_NEW(g->job, LLVMValueRef, f->values.count);
+  g->lane_index = has_narrow_lane_indices(&f->body) ? g->i32 : g->i64;
+  g->streams = false;
+}
+
+static void translate_shared(hlo_codegen *g, const hlo_function *f) {
+  int count = f->arguments.count, lanes = f->arguments.at[0]->lanes;
+  prepare(g, f);
+  LLVMTypeRef *types = HLO_NEW(g->job, LLVMTypeRef, count);
+  for (int i = 0; i < count; i++) types[i] = hlo_codegen_type(g, f->arguments.at[i]->type, lanes);
+  LLVMTypeRef result = hlo_codegen_type(g, f->result->type, lanes);
+  hlo_codegen_begin_function(g, f->name, LLVMFunctionType(result, types, count, false), false);
+  translate_block(g, &f->body);
+  LLVMBuildRet(g->builder, hlo_codegen_use(g, f->result, lanes));
+}
+
+static void translate_kernel(hlo_codegen *g, const hlo_function *f) {
+  prepare(g, f);
+  LLVMTypeRef parameters[] = {g->pointer, g->i64, g->i64};
+  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(g->context), parameters, 3, false);
+  hlo_codegen_begin_function(g, f->name, type, false);
+  LLVMValueRef end = LLVMGetParam(g->function, 2);
+  loop tasks = {0};
+  if (f->task_count > 1) tasks = begin_loop(g, LLVMGetParam(g->function, 1), end, false);
+  g->task = tasks.counter;
+  translate_block(g, &f->body);
+  if (f->task_count > 1) end_loop(g, tasks, end, 1);
+  // Streaming stores are not ordered with the store that tells another thread of them.
+  if (g->streams) hlo_codegen_intrinsic(g, "llvm.x86.sse.sfence", 0, NULL, 0, NULL);
+  LLVMBuildRetVoid(g->builder);
+}
+
+void hlo_codegen_unit(hlo_codegen *g, const hlo_unit *unit) {
+  for (int i = 0; i < unit->shared.count; i++) translate_shared(g, unit->shared.at[i]);
+  for (int i = 0; i < unit->kernels.count; i++) translate_kernel(g, unit->kernels.at[i]);
+}

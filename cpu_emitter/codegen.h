@@ -1,0 +1,64 @@
+// The inside of the translation from the kernel IR to LLVM's.
+#ifndef HLO_CPU_EMITTER_CODEGEN_H
+#define HLO_CPU_EMITTER_CODEGEN_H
+
+#include <llvm-c/Core.h>
+
+#include "cpu_emitter/target.h"
+#include "fusion/program.h"
+
+typedef struct hlo_codegen {
+  hlo_job *job;
+  const hlo_cpu *cpu;
+  LLVMContextRef context;
+  LLVMModuleRef module;
+  LLVMBuilderRef builder;
+  LLVMTypeRef pointer, i32, i64;
+  bool wants_registers;  // some local array is read at fixed places, so may live in them
+
+  // Of the function being translated.
+  LLVMValueRef function, task, *values;  // by id
+  LLVMTypeRef lane_index;                // the element type of indices that have lanes
+  bool streams;
+} hlo_codegen;
+
+// codegen.c: an empty module that lasts as long as the job, and a unit's functions in it. Each
+// kernel is an hlo_kernel of the same name.
+hlo_codegen *hlo_codegen_create(hlo_job *job, const hlo_cpu *cpu);
+void hlo_codegen_unit(hlo_codegen *g, const hlo_unit *unit);
+// Adds a function, and puts the builder in it.
+void hlo_codegen_begin_function(hlo_codegen *g, const char *name, LLVMTypeRef type, bool exported);
+
+// entry.c: an hlo_entry that runs the program. Returns whether it has work for several threads.
+bool hlo_codegen_entry(hlo_codegen *g, const char *name, const hlo_program *program,
+                       const hlo_unit *unit);
+
+// arithmetic.c: the primitives from ADD to TO_F16. memory.c: arrays, and access to them.
+LLVMValueRef hlo_codegen_arithmetic(hlo_codegen *g, const hlo_value *x);
+LLVMValueRef hlo_codegen_memory(hlo_codegen *g, const hlo_value *x);
+
+// values.c: what those share.
+LLVMTypeRef hlo_codegen_type(const hlo_codegen *g, hlo_type type, int lanes);
+// The translation of x, with `lanes` lanes.
+LLVMValueRef hlo_codegen_use(hlo_codegen *g, const hlo_value *x, int lanes);
+LLVMValueRef hlo_codegen_splat(hlo_codegen *g, LLVMValueRef scalar, int lanes);
+// The constant vector first, first + 1, ...
+LLVMValueRef hlo_codegen_ramp(LLVMTypeRef element, int first, int lanes);
+// `overloads` are the types that complete the intrinsic's name.
+LLVMValueRef hlo_codegen_intrinsic(hlo_codegen *g, const char *name, int overload_count,
+                                   LLVMTypeRef *overloads, int count, LLVMValueRef *arguments);
+LLVMValueRef hlo_codegen_call(hlo_codegen *g, const char *name, int count, LLVMValueRef *arguments);
+// Memory on the stack, for the whole call.
+LLVMValueRef hlo_codegen_stack(hlo_codegen *g, LLVMTypeRef type);
+
+// A branch that is seldom taken: code goes into `seldom` until hlo_codegen_otherwise, then into
+// `usually` until hlo_codegen_join, which gives the value of whichever ran, if there are values.
+typedef struct hlo_fork {
+  LLVMBasicBlockRef seldom, usually, join;
+} hlo_fork;
+hlo_fork hlo_codegen_if_seldom(hlo_codegen *g, LLVMValueRef condition);
+void hlo_codegen_otherwise(hlo_codegen *g, hlo_fork *fork);
+LLVMValueRef hlo_codegen_join(hlo_codegen *g, hlo_fork *fork, LLVMValueRef seldom,
+                              LLVMValueRef usually);
+
+#endif

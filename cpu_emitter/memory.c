@@ -1,0 +1,212 @@
+// Spells arrays, loads and stores in LLVM's IR.
+#include <llvm/Config/llvm-config.h>
+#include <string.h>
+
+#include "cpu_emitter/codegen.h"
+
+enum { CACHE_LINE = 64 };
+
+static int element_bytes(const hlo_value *x) { return hlo_type_size(x->type); }
+
+static LLVMValueRef size(const hlo_codegen *g, int64_t number) {
+  return LLVMConstInt(g->i64, number, true);
+}
+
+static LLVMValueRef advance(hlo_codegen *g, hlo_type type, LLVMValueRef pointer, LLVMValueRef by) {
+  return LLVMBuildGEP2(g->builder, hlo_codegen_type(g, type, 1), pointer, &by, 1, "");
+}
+
+static LLVMValueRef address(hlo_codegen *g, const hlo_value *x) {
+  return advance(g, x->type, g->values[x->operands[0]->id], g->values[x->operands[1]->id]);
+}
+
+static LLVMValueRef aligned(LLVMValueRef access, int bytes) {
+  LLVMSetAlignment(access, bytes);
+  return access;
+}
+
+static bool is_whole(const hlo_value *x) { return x->operands[2]->low >= x->lanes; }
+
+static LLVMValueRef active_lanes(hlo_codegen *g, const hlo_value *x) {
+  LLVMValueRef count = g->values[x->operands[2]->id];
+  if (g->cpu->avx512 && !LLVMIsConstant(count)) {  // in a scalar register, off the vector units
+    LLVMValueRef bits = LLVMBuildLShr(g->builder, size(g, -1),
+                                      LLVMBuildSub(g->builder, size(g, 64), count, ""), "");
+    bits = LLVMBuildTrunc(g->builder, bits, LLVMIntTypeInContext(g->context, x->lanes), "");
+    return LLVMBuildBitCast(g->builder, bits, hlo_codegen_type(g, HLO_PRED, x->lanes), "");
+  }
+  count = hlo_codegen_splat(g, LLVMBuildTrunc(g->builder, count, g->i32, ""), x->lanes);
+  return LLVMBuildICmp(g->builder, LLVMIntSLT, hlo_codegen_ramp(g->i32, 0, x->lanes), count, "");
+}
+
+// A masked load or gather, or with a value, a masked store.
+static LLVMValueRef masked(hlo_codegen *g, const char *name, const hlo_value *x,
+                           LLVMValueRef pointers, LLVMValueRef value) {
+  LLVMTypeRef types[] = {hlo_codegen_type(g, x->type, x->lanes), LLVMTypeOf(pointers)};
+  LLVMValueRef arguments[4];
+  int count = 0;
+  if (value) arguments[count++] = value;
+  arguments[count++] = pointers;
+  if (LLVM_VERSION_MAJOR < 22) arguments[count++] = LLVMConstInt(g->i32, element_bytes(x), false);
+  arguments[count++] = active_lanes(g, x);
+  if (!value) arguments[count++] = LLVMConstNull(types[0]);
+  return hlo_codegen_intrinsic(g, name, 2, types, count, arguments);
+}
+
+static void copy_active_lanes(hlo_codegen *g, const hlo_value *x, LLVMValueRef to,
+                              LLVMValueRef from) {
+  LLVMValueRef bytes =
+      LLVMBuildMul(g->builder, g->values[x->operands[2]->id], size(g, element_bytes(x)), "");
+  LLVMBuildMemCpy(g->builder, to, 1, from, 1, bytes);
+}
+
+static hlo_fork if_partial(hlo_codegen *g, const hlo_value *x) {
+  LLVMValueRef count = g->values[x->operands[2]->id];
+  return hlo_codegen_if_seldom(g,
+                               LLVMBuildICmp(g->builder, LLVMIntNE, count, size(g, x->lanes), ""));
+}
+
+static LLVMValueRef load_vector(hlo_codegen *g, const hlo_value *x, LLVMValueRef from) {
+  LLVMTypeRef type = hlo_codegen_type(g, x->type, x->lanes);
+  return aligned(LLVMBuildLoad2(g->builder, type, from, ""), element_bytes(x));
+}
+
+// Without native masks, LLVM would branch on every lane, so a short vector goes through a whole one
+// on the stack.
+static LLVMValueRef load(hlo_codegen *g, const hlo_value *x) {
+  LLVMValueRef from = address(g, x);
+  if (is_whole(x)) return load_vector(g, x, from);
+  if (g->cpu->avx512) return masked(g, "llvm.masked.load", x, from, NULL);
+  LLVMTypeRef type = hlo_codegen_type(g, x->type, x->lanes);
+  LLVMValueRef padded = hlo_codegen_stack(g, type);
+  hlo_fork fork = if_partial(g, x);
+  LLVMBuildStore(g->builder, LLVMConstNull(type), padded);
+  copy_active_lanes(g, x, padded, from);
+  hlo_codegen_otherwise(g, &fork);
+  return load_vector(g, x, hlo_codegen_join(g, &fork, padded, from));
+}
+
+static void store_whole(hlo_codegen *g, const hlo_value *x, LLVMValueRef to, LLVMValueRef value) {
+  int bytes = x->lanes * element_bytes(x);
+  // A streaming store must be aligned, and is slow unless its cache line is soon complete.
+  if (!x->bits || !g->cpu->x86 || bytes < 16) {
+    aligned(LLVMBuildStore(g->builder, value, to), element_bytes(x));
+    return;
+  }
+  LLVMValueRef past = LLVMBuildAnd(g->builder, LLVMBuildPtrToInt(g->builder, to, g->i64, ""),
+                                   size(g, bytes - 1), "");
+  hlo_fork fork = hlo_codegen_if_seldom(g, LLVMBuildIsNotNull(g->builder, past, ""));
+  aligned(LLVMBuildStore(g->builder, value, to), element_bytes(x));
+  hlo_codegen_otherwise(g, &fork);
+  LLVMValueRef streaming = aligned(LLVMBuildStore(g->builder, value, to), bytes);
+  LLVMSetVolatile(streaming, true);  // or the two stores are merged
+  LLVMMetadataRef one = LLVMValueAsMetadata(LLVMConstInt(g->i32, 1, false));
+  LLVMSetMetadata(streaming,
+                  LLVMGetMDKindIDInContext(g->context, "nontemporal", strlen("nontemporal")),
+                  LLVMMetadataAsValue(g->context, LLVMMDNodeInContext2(g->context, &one, 1)));
+  hlo_codegen_join(g, &fork, NULL, NULL);
+  g->streams = true;
+}
+
+static void store_partial(hlo_codegen *g, const hlo_value *x, LLVMValueRef to, LLVMValueRef value) {
+  if (g->cpu->avx512) {
+    masked(g, "llvm.masked.store", x, to, value);
+    return;
+  }
+  LLVMValueRef padded = hlo_codegen_stack(g, LLVMTypeOf(value));
+  LLVMBuildStore(g->builder, value, padded);
+  copy_active_lanes(g, x, to, padded);
+}
+
+static void store(hlo_codegen *g, const hlo_value *x) {
+  LLVMValueRef to = address(g, x), value = hlo_codegen_use(g, x->operands[3], x->lanes);
+  if (is_whole(x)) {
+    store_whole(g, x, to, value);
+  } else if (x->operands[2]->high < x->lanes || (g->cpu->avx512 && !x->bits)) {
+    store_partial(g, x, to, value);
+  } else {
+    hlo_fork fork = if_partial(g, x);
+    store_partial(g, x, to, value);
+    hlo_codegen_otherwise(g, &fork);
+    store_whole(g, x, to, value);
+    hlo_codegen_join(g, &fork, NULL, NULL);
+  }
+}
+
+// Bytes from a table of 256, which fits in four registers: two permutes and a blend.
+static LLVMValueRef permute_bytes(hlo_codegen *g, const hlo_value *x) {
+  LLVMTypeRef type = hlo_codegen_type(g, HLO_U8, x->lanes);
+  LLVMValueRef keys = LLVMBuildTrunc(g->builder, g->values[x->operands[3]->id], type, ""),
+               halves[2];
+  for (int half = 0; half < 2; half++) {
+    LLVMValueRef low = advance(g, HLO_U8, address(g, x), size(g, 128LL * half));
+    LLVMValueRef high = advance(g, HLO_U8, low, size(g, 64));
+    LLVMValueRef arguments[] = {load_vector(g, x, low), keys, load_vector(g, x, high)};
+    halves[half] =
+        hlo_codegen_intrinsic(g, "llvm.x86.avx512.vpermi2var.qi.512", 0, NULL, 3, arguments);
+  }
+  LLVMValueRef is_high = LLVMBuildICmp(g->builder, LLVMIntSLT, keys, LLVMConstNull(type), "");
+  return LLVMBuildSelect(g->builder, is_high, halves[1], halves[0], "");
+}
+
+static LLVMValueRef gather(hlo_codegen *g, const hlo_value *x) {
+  const hlo_value *array = x->operands[0], *base = x->operands[1], *offsets = x->operands[3];
+  if (g->cpu->byte_permutes && element_bytes(x) == 1 && x->lanes == 64 && base->low >= 0 &&
+      base->high + 256 <= array->size && offsets->low >= 0 && offsets->high < 256)
+    return permute_bytes(g, x);
+
+  LLVMValueRef picks = g->values[offsets->id], from = address(g, x);
+  if (g->cpu->avx512 && element_bytes(x) >= 4)
+    return masked(g, "llvm.masked.gather", x, advance(g, x->type, from, picks), NULL);
+  // One load for each lane, with no branches: idle lanes repeat the first.
+  if (!is_whole(x)) {
+    LLVMValueRef first = LLVMBuildExtractElement(g->builder, picks, size(g, 0), "");
+    picks = LLVMBuildSelect(g->builder, active_lanes(g, x), picks,
+                            hlo_codegen_splat(g, first, x->lanes), "");
+  }
+  LLVMValueRef result = LLVMGetPoison(hlo_codegen_type(g, x->type, x->lanes));
+  for (int lane = 0; lane < x->lanes; lane++) {
+    LLVMValueRef pick = LLVMBuildExtractElement(g->builder, picks, size(g, lane), "");
+    LLVMValueRef element = LLVMBuildLoad2(g->builder, hlo_codegen_type(g, x->type, 1),
+                                          advance(g, x->type, from, pick), "");
+    result = LLVMBuildInsertElement(g->builder, result, element, size(g, lane), "");
+  }
+  return result;
+}
+
+static LLVMValueRef table(hlo_codegen *g, const hlo_value *x) {
+  LLVMValueRef bytes =
+      LLVMConstStringInContext2(g->context, x->data, x->size * element_bytes(x), true);
+  LLVMValueRef global = LLVMAddGlobal(g->module, LLVMTypeOf(bytes), "table");
+  LLVMSetInitializer(global, bytes);
+  LLVMSetGlobalConstant(global, true);
+  LLVMSetLinkage(global, LLVMPrivateLinkage);
+  return aligned(global, element_bytes(x));
+}
+
+LLVMValueRef hlo_codegen_memory(hlo_codegen *g, const hlo_value *x) {
+  switch (x->primitive) {
+    case HLO_IR_BUFFER: {
+      LLVMValueRef number = size(g, (int64_t)x->bits);
+      LLVMValueRef slot =
+          LLVMBuildGEP2(g->builder, g->pointer, LLVMGetParam(g->function, 0), &number, 1, "");
+      return LLVMBuildLoad2(g->builder, g->pointer, slot, "");
+    }
+    case HLO_IR_TABLE: return table(g, x);
+    case HLO_IR_LOCAL:
+      return aligned(hlo_codegen_stack(g, LLVMArrayType2(hlo_codegen_type(g, x->type, 1), x->size)),
+                     CACHE_LINE);
+    case HLO_IR_LOAD:
+      g->wants_registers |=
+          x->operands[0]->primitive == HLO_IR_LOCAL && hlo_ir_is_constant(x->operands[1]);
+      return load(g, x);
+    case HLO_IR_GATHER: return gather(g, x);
+    case HLO_IR_STORE: store(g, x); return NULL;
+    default: {
+      LLVMValueRef bytes = LLVMBuildPtrToInt(g->builder, g->values[x->operands[0]->id], g->i64, "");
+      LLVMValueRef elements =
+          LLVMBuildUDiv(g->builder, bytes, size(g, element_bytes(x->operands[0])), "");
+      return LLVMBuildURem(g->builder, elements, size(g, (int64_t)x->bits), "");
+    }
+  }
+}

@@ -1,0 +1,154 @@
+// A background thread holds one long-lived OpenMP region of helpers. A caller publishes tasks,
+// claims them too, and waits for claimed tasks, never for threads. So a helper that another process
+// keeps off its core costs nothing, and in a forked child, which has no helpers, the caller simply
+// does it all. A parallel region for each kernel would stall in the first case and hang in the
+// other.
+#include <omp.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cpu_emitter/runtime/float_mode.h"
+#include "cpu_emitter/runtime/runtime.h"
+
+enum { CACHE_LINE = 64 };
+// An idle helper polls this long before it sleeps, since kernels come in bursts.
+static const double POLL_SECONDS = 100e-6;
+
+// The claims [next, end) that a thread starts from, as next << 32 | end. Each thread gets the same
+// part at every call, which its cache may still hold.
+typedef struct share {
+  alignas(CACHE_LINE) _Atomic uint64_t claims;
+} share;
+
+struct hlo_pool {
+  // Read only while holding a claim, during which the caller cannot return.
+  hlo_kernel *kernel;
+  void *const *buffers;
+  int64_t task_count, tasks_per_claim;
+  _Atomic int64_t unfinished_claims;
+
+  alignas(CACHE_LINE) atomic_bool busy;
+  atomic_bool started, stopping;
+  atomic_int sleepers;
+  sem_t wake;
+  pthread_t team;
+  pid_t team_process;  // 0 while there is no team
+  int threads;
+  share shares[];
+};
+
+// Takes a claim from the front of our own share, or from the back of another's.
+static bool take(share *from, bool own, int64_t *claim) {
+  uint64_t claims = atomic_load(&from->claims);
+  for (;;) {
+    uint32_t next = claims >> 32, end = (uint32_t)claims;
+    if (next >= end) return false;
+    *claim = own ? next : end - 1;
+    if (atomic_compare_exchange_weak(&from->claims, &claims,
+                                     own ? claims + (1ULL << 32) : claims - 1))
+      return true;
+  }
+}
+
+// Returns whether there was any work.
+static bool work(hlo_pool *pool, int thread) {
+  int64_t done = 0;
+  for (int i = 0; i < pool->threads; i++) {
+    share *from = &pool->shares[(thread + i) % pool->threads];
+    for (int64_t claim = 0; take(from, i == 0, &claim); done++) {
+      int64_t first = claim * pool->tasks_per_claim, end = first + pool->tasks_per_claim;
+      pool->kernel(pool->buffers, first, end < pool->task_count ? end : pool->task_count);
+    }
+  }
+  if (done) atomic_fetch_sub(&pool->unfinished_claims, done);
+  return done;
+}
+
+static void help(hlo_pool *pool, int thread) {
+  hlo_set_float_mode(HLO_DEFAULT_FLOAT_MODE);
+  double idle_since = omp_get_wtime();
+  while (!atomic_load(&pool->stopping)) {
+    if (work(pool, thread)) {
+      idle_since = omp_get_wtime();
+    } else if (omp_get_wtime() - idle_since < POLL_SECONDS) {
+      sched_yield();
+    } else {
+      // Work published just before this is missed, which only leaves it to the caller.
+      atomic_fetch_add(&pool->sleepers, 1);
+      sem_wait(&pool->wake);
+      idle_since = omp_get_wtime();
+    }
+  }
+}
+
+static void *hold_team(void *argument) {
+  hlo_pool *pool = argument;
+#pragma omp parallel num_threads(pool->threads - 1)
+  help(pool, omp_get_thread_num() + 1);
+  return NULL;
+}
+
+hlo_pool *hlo_pool_create(int threads) {
+  size_t bytes = sizeof(hlo_pool) + (size_t)threads * sizeof(share);
+  hlo_pool *pool = aligned_alloc(CACHE_LINE, bytes);
+  if (!pool) return NULL;
+  memset(pool, 0, bytes);
+  pool->threads = threads;
+  sem_init(&pool->wake, 0, 0);
+  return pool;
+}
+
+void hlo_pool_start(hlo_pool *pool) {
+  if (pool->threads < 2 || atomic_exchange(&pool->started, true)) return;
+  // The host's signals are for the host's threads.
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  if (pthread_create(&pool->team, NULL, hold_team, pool) == 0) pool->team_process = getpid();
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void hlo_pool_destroy(hlo_pool *pool) {
+  if (pool && pool->team_process == getpid()) {
+    atomic_store(&pool->stopping, true);
+    for (int i = 1; i < pool->threads; i++) sem_post(&pool->wake);
+    pthread_join(pool->team, NULL);
+  }
+  free(pool);
+}
+
+void hlo_pool_run(hlo_pool *pool, hlo_kernel *kernel, void *const *buffers, int64_t task_count,
+                  int64_t tasks_per_claim) {
+  if (atomic_exchange(&pool->busy, true)) {
+    kernel(buffers, 0, task_count);
+    return;
+  }
+  if (tasks_per_claim <= task_count >> 31) tasks_per_claim = (task_count >> 31) + 1;
+  int64_t claim_count = (task_count + tasks_per_claim - 1) / tasks_per_claim;
+  pool->kernel = kernel;
+  pool->buffers = buffers;
+  pool->task_count = task_count;
+  pool->tasks_per_claim = tasks_per_claim;
+  atomic_store_explicit(&pool->unfinished_claims, claim_count, memory_order_relaxed);
+  for (int i = pool->threads - 1; i >= 0; i--) {
+    uint64_t first = (uint64_t)(claim_count * i / pool->threads);
+    uint64_t end = (uint64_t)(claim_count * (i + 1) / pool->threads);
+    atomic_store_explicit(&pool->shares[i].claims, first << 32 | end, memory_order_release);
+  }
+  if (atomic_load(&pool->sleepers))
+    for (int i = atomic_exchange(&pool->sleepers, 0); i > 0; i--) sem_post(&pool->wake);
+
+  work(pool, 0);
+  // A helper that lost its core with a claim in hand may be waiting for ours.
+  for (int spins = 0; atomic_load(&pool->unfinished_claims); spins++)
+    if (spins > 10000) sched_yield();
+  atomic_store_explicit(&pool->busy, false, memory_order_release);
+}

@@ -1,0 +1,181 @@
+#include "cpu_emitter/schedule.h"
+
+#include <stdlib.h>
+
+#include "cpu_emitter/target.h"
+#include "fusion/kernel/index.h"
+
+static int64_t knob(const char *name, int64_t value) {
+  return getenv(name) ? atoll(getenv(name)) : value;
+}
+// Costs are in vector instructions. The benchmarks behind these are the chain family and bench/.
+#define TASK_COST knob("TASK_COST", 16000)
+#define STAGE_COST knob("STAGE_COST", 20)
+#define BLOCK_VECTORS knob("BLOCK_VECTORS", 32)
+#define UNROLL knob("UNROLL", 1)
+enum {
+  SHORT_BODY_COST = 24,  // a loop this short gets a separate tail, to be rid of the masks
+  INLINE_COST = 600,     // past this, a kernel calls its math functions, and compiles sooner
+  MOST_LIVE_VALUES = 8,  // between stages, so that their blocks stay in L1
+  LONG_ROW_VECTORS = 8,  // a row this long wastes little on its last vector
+  LONGEST_PERIOD_COST = 96,
+  MEMORY_COST = 3,  // of moving one vector
+};
+
+typedef struct planner {
+  hlo_job *job;
+  const hlo_cpu *cpu;
+  hlo_schedule schedule;
+  int64_t lanes;
+  int64_t cost;   // for each vector of results
+  int64_t bytes;  // read and written in all
+} planner;
+
+static bool is_array(const hlo_value *x) {
+  return x->primitive == HLO_IR_BUFFER || x->primitive == HLO_IR_TABLE;
+}
+
+// Whether the value is worth a place in local memory, rather than being made again.
+static bool is_computed(const hlo_value *x) {
+  return x->axes && x->type != HLO_INDEX && x->primitive != HLO_IR_READ &&
+         x->primitive != HLO_IR_WRITE;
+}
+
+static void measure(planner *p) {
+  hlo_values values = hlo_stages_values(p->schedule.stages);
+  int widest = 1;
+  for (int i = 0; i < values.count; i++) {
+    const hlo_value *x = values.at[i];
+    if (is_array(x)) p->bytes += x->size * hlo_type_size(x->type);
+    if (!x->axes) continue;
+    if (hlo_type_size(x->type) > widest) widest = hlo_type_size(x->type);
+    bool moves = x->primitive == HLO_IR_READ || x->primitive == HLO_IR_WRITE;
+    p->cost += moves ? MEMORY_COST : hlo_ir_cost(x);
+  }
+  p->lanes = p->cpu->vector_bytes / widest;
+}
+
+// Long element-wise work is bound by its latency: the processor cannot see past one vector's
+// instructions to the next's. Cut into short loops over a block in L1, it overlaps them. Returns
+// for each stage but the last the values that later ones need.
+static void cut_into_stages(planner *p) {
+  hlo_values values = hlo_stages_values(p->schedule.stages);
+  int *last_use = HLO_NEW(p->job, int, p->schedule.stages->graph->values.count);
+  int64_t cost_left = 0;
+  for (int i = 0; i < values.count; i++) {
+    const hlo_value *x = values.at[i];
+    if (is_computed(x)) cost_left += hlo_ir_cost(x);
+    for (int k = 0; k < x->operand_count; k++)
+      last_use[x->operands[k]->id] =
+          is_computed(x) && last_use[x->operands[k]->id] <= i ? i : values.count;
+  }
+  hlo_values live = {0};
+  int64_t cost = 0;
+  int first_id = 0;  // of the open stage
+  for (int i = 0; i < values.count; i++) {
+    hlo_value *x = values.at[i];
+    if (!is_computed(x)) continue;
+    int kept = 0;
+    for (int k = 0; k < live.count; k++)
+      if (last_use[live.at[k]->id] > i) live.at[kept++] = live.at[k];
+    live.count = kept;
+    HLO_PUSH(p->job, live, x);
+    cost += hlo_ir_cost(x);
+    cost_left -= hlo_ir_cost(x);
+    bool ends_function = x->primitive == HLO_IR_CALL && 2 * cost >= STAGE_COST;
+    if (!ends_function && cost < 3 * STAGE_COST) continue;
+    if (2 * cost_left < STAGE_COST || live.count > MOST_LIVE_VALUES) continue;
+    hlo_stage stage = {0};
+    for (int k = 0; k < live.count; k++)
+      if (live.at[k]->id >= first_id) HLO_PUSH(p->job, stage.values, live.at[k]);
+    HLO_PUSH(p->job, p->schedule.nests, stage);
+    first_id = x->id + 1;
+    cost = 0;
+  }
+}
+
+static void add_loop(planner *p, hlo_stage *stage, hlo_loop loop) {
+  HLO_PUSH(p->job, stage->loops, loop);
+}
+
+// The loops over vectors, `unroll` of them to a trip.
+static void add_vector_loops(planner *p, hlo_stage *stage, int axis, int64_t unroll) {
+  bool peel = p->cost <= SHORT_BODY_COST || unroll > 1;
+  add_loop(p, stage, (hlo_loop){axis, p->lanes * unroll, HLO_SERIAL, .peel = peel});
+  if (unroll > 1) add_loop(p, stage, (hlo_loop){axis, p->lanes, .role = HLO_UNROLLED});
+  add_loop(p, stage, (hlo_loop){axis, 1, .role = HLO_LANES});
+}
+
+// Whether every read either follows the axis or sees the same elements in each row.
+static bool only_rows_are_broadcast(const hlo_stages *stages, int64_t row) {
+  hlo_values values = hlo_stages_values(stages);
+  for (int i = 0; i < values.count; i++) {
+    const hlo_value *x = values.at[i];
+    if (x->primitive == HLO_IR_READ && x->axes && x->operands[1] != stages->axes.at[0] &&
+        x->operands[0]->size != row)
+      return false;
+  }
+  return true;
+}
+
+// Rows get their own loop unless they are short. Short ones are walked as one flat array: if a few
+// vectors end together with a row, unrolled that far, so that a broadcast row stays in registers.
+// Returns how far to unroll.
+static int64_t choose_axes(planner *p) {
+  const hlo_stages *stages = p->schedule.stages;
+  int64_t row = hlo_stages_row_length(stages, 0), period = row / hlo_gcd(row, p->lanes);
+  if (row == hlo_stages_extent(stages, 0)) return UNROLL;
+  if (row < LONG_ROW_VECTORS * p->lanes) {
+    if (period * p->cost <= LONGEST_PERIOD_COST && only_rows_are_broadcast(stages, row))
+      return period;
+    if (row % p->lanes == 0 || 4 * row < p->lanes) return 1;
+  }
+  p->schedule.stages = hlo_stages_split(stages, 0, row);
+  return 1;
+}
+
+// Equal parts of `extent`, each a multiple of `grain` and about `size`.
+static int64_t even_step(int64_t extent, int64_t size, int64_t grain) {
+  int64_t parts = hlo_ceil_div(extent, size < grain ? grain : size);
+  return hlo_ceil_div(hlo_ceil_div(extent, parts), grain) * grain;
+}
+
+hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
+  planner p = {.job = stages->graph->unit->job, .cpu = context, .schedule = {.stages = stages}};
+  measure(&p);
+  p.schedule.share_calls = p.cost > INLINE_COST;
+  p.schedule.streaming = p.bytes > knob("STREAM", p.cpu->cache_bytes);
+  int64_t unroll = choose_axes(&p);
+  stages = p.schedule.stages;
+  int axis = stages->axes.count - 1;
+  int64_t length = hlo_stages_extent(stages, axis);
+  if (length > 2 * p.lanes) cut_into_stages(&p);
+  int producer_count = p.schedule.nests.count;
+
+  hlo_stage last = {.values = stages->writes};
+  int64_t block = p.lanes * (producer_count ? BLOCK_VECTORS : unroll);
+  int64_t task_size = TASK_COST / p.cost * p.lanes;
+  if (axis > 0) {
+    int64_t rows = even_step(hlo_stages_extent(stages, 0), task_size / length, 1);
+    add_loop(&p, &last, (hlo_loop){0, rows, .role = HLO_TASKS});
+  }
+  // Streaming stores need aligned vectors, and short loops gain from them.
+  bool flat = axis == 0 && hlo_stages_row_length(stages, 0) == length;
+  bool aligns = flat && length > task_size && (p.schedule.streaming || p.cost <= SHORT_BODY_COST);
+  int alignment = (int)p.lanes * hlo_type_size(stages->writes.at[0]->type);
+  add_loop(&p, &last,
+           (hlo_loop){axis, even_step(length, task_size, block), HLO_TASKS,
+                      .align = aligns ? alignment : 0});
+  if (axis > 0) add_loop(&p, &last, (hlo_loop){0, 1, .role = HLO_SERIAL});
+  if (producer_count) add_loop(&p, &last, (hlo_loop){axis, block, .role = HLO_SERIAL});
+
+  for (int i = 0; i < producer_count; i++) {
+    hlo_stage *producer = &p.schedule.nests.at[i];
+    producer->parent = producer_count;
+    producer->depth = last.loops.count;
+    add_vector_loops(&p, producer, axis, unroll);
+  }
+  add_vector_loops(&p, &last, axis, unroll);
+  HLO_PUSH(p.job, p.schedule.nests, last);
+  return p.schedule;
+}
