@@ -74,9 +74,9 @@ static const hlo_series COTH[2] = {
       0x1.6376488870685p-25}},
 };
 
-// tanh r = r + r z P(z), to 32.4 and 57.7 bits.
+// tanh r = r + r z P(z), to 24.1 and 57.7 bits.
 static const hlo_series TANH[2] = {
-    {3, {-0x1.55554ep-2, 0x1.1105a4p-3, -0x1.afe2bap-5}},
+    {2, {-0x1.554fecp-2, 0x1.0c80a8p-3}},
     {6,
      {-0x1.55555555554bcp-2, 0x1.11111110e0973p-3, -0x1.ba1ba116b72edp-5, 0x1.664ec9cba50c6p-6,
       -0x1.223c701c1ff7ap-7, 0x1.c382f62e1985ap-9}},
@@ -150,14 +150,14 @@ static const hlo_series ASIN[2] = {
 // 2 asin(r / 2) = r + r z P(z), to 25.9 and 55.8 bits.
 static const hlo_series ACOS[2] = {
     {7,
-     {0x1.555696p-5, 0x1.32ba86p-8, 0x1.7cef0ap-11, 0x1.0cb86ep-14, 0x1.3b1922p-14, -0x1.7b0f5ep-16,
-      0x1.c7c06ap-18}},
+     {0x1.555696p-5, 0x1.32ba86p-8, 0x1.7cef08p-11, 0x1.0cbae8p-14, 0x1.3b18f8p-14, -0x1.7b0ecep-16,
+      0x1.c7c014p-18}},
     {18,
-     {0x1.5555555555353p-5, 0x1.333333337aab6p-8, 0x1.6db6db35cfe7fp-11, 0x1.f1c732b665af6p-14,
-      0x1.6e88fa2abb2cp-16, 0x1.1c8432fee0d2bp-18, 0x1.c3c2a6dac2093p-21, 0x1.b59d066e2a12p-23,
-      -0x1.ee1bb847c5555p-27, 0x1.5bd8cb12de229p-24, -0x1.496e70ebb1168p-24, 0x1.154dd55e4466dp-24,
-      -0x1.549609ca3a0ddp-25, 0x1.3b47f979a6fc5p-26, -0x1.a47329f9db292p-28, 0x1.8227ea0cd76ecp-30,
-      -0x1.b50c24cd32d24p-33, 0x1.d6ebb55dc5333p-37}},
+     {0x1.5555555555353p-5, 0x1.333333337aab6p-8, 0x1.6db6db35cfe7ep-11, 0x1.f1c732b665a47p-14,
+      0x1.6e88fa2ab926fp-16, 0x1.1c8432ff10e43p-18, 0x1.c3c2a6d4ec2a4p-21, 0x1.b59d06ace9602p-23,
+      -0x1.ee1bbfdebe4f5p-27, 0x1.5bd8cc6d6a4cap-24, -0x1.496e725d05f86p-24, 0x1.154dd685733c9p-24,
+      -0x1.54960b2a662cep-25, 0x1.3b47faae89eecp-26, -0x1.a4732b7c7184p-28, 0x1.8227eb53771f2p-30,
+      -0x1.b50c261b0550cp-33, 0x1.d6ebb695708d6p-37}},
 };
 
 // atan r = r + r z P(z), to 25.8 and 57.5 bits.
