@@ -156,6 +156,23 @@ Test(client, swaps_two_arrays_in_place) {
   for (int i = 0; i < COUNT; i++) cr_assert(x[i] == (float)(i + 1) && y[i] == (float)i);
 }
 
+// A long chain runs in stages, and an early stage must not overwrite what a later one reads.
+Test(client, updates_in_place_beside_a_staged_sibling) {
+  enum { COUNT = 100003 };
+  hlo_op *p = floats(0, COUNT), *slow = p;
+  for (int i = 0; i < 4; i++) slow = hlo_sub(hlo_tanh(hlo_exp(hlo_sin(slow))), p);
+  compile(hlo_tuple(b, OPS(hlo_neg(p), slow)));
+  static float x[COUNT], other[COUNT], apart[2][COUNT];
+  for (int over = 0; over < 2; over++) {
+    for (int i = 0; i < COUNT; i++) x[i] = (float)i / 1000;
+    const void *in[] = {x};
+    void *out[] = {over ? other : x, over ? x : other};
+    assert_ok(hlo_execute(executable, 1, in, 2, (void *[]){apart[0], apart[1]}, &error));
+    assert_ok(hlo_execute(executable, 1, in, 2, out, &error));
+    for (int r = 0; r < 2; r++) cr_expect_arr_eq(out[r], apart[r], sizeof x, "%d over %d", r, over);
+  }
+}
+
 Test(client, aligns_and_staggers_buffers) {
   hlo_buffer *buffers[] = {new_buffer(HLO_U8, DIMS(3)), new_buffer(HLO_U8, DIMS(1 << 22)),
                            new_buffer(HLO_U8, DIMS(1 << 22))};
