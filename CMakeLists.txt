@@ -70,6 +70,9 @@ add_custom_command(
   COMMAND_EXPAND_LISTS)
 add_library(hlofuse_static STATIC hlofuse.o)
 add_library(hlofuse_shared SHARED $<TARGET_OBJECTS:hlofuse_objects>)
+# Otherwise the linker exports its own _end and _edata whenever a dependency does.
+file(WRITE ${PROJECT_BINARY_DIR}/exports.map "{ global: hlo_*; local: *; };\n")
+target_link_options(hlofuse_shared PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map)
 foreach(library hlofuse_shared hlofuse_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME hlofuse LINKER_LANGUAGE C)
   target_include_directories(${library} PUBLIC include)
