@@ -147,7 +147,9 @@ static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *p
   val length = sub(end, begin);
   if (length->high <= 0) return;
   bool once = length->low > 0 && length->high <= loop.step;
-  val offset = once ? begin : hlo_ir_begin_loop(begin, end, loop.step);
+  val trips = hlo_index_divide(add(greater(length, constant(l, 0)), constant(l, loop.step - 1)), loop.step);
+  val trip = once ? constant(l, 0) : hlo_ir_begin_loop(constant(l, 0), trips, 1);
+  val offset = hlo_index_add(begin, loop.step, trip);
 
   hlo_point inside = *point;
   hlo_tile *tile = &inside.tiles[loop.axis];
@@ -157,7 +159,7 @@ static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *p
                  length->multiple % loop.step ? lesser(sub(end, offset), step) : step, loop.step};
   if (loop.role == HLO_SERIAL && is_reduced(n, loop.axis)) follow(n, &inside);
   walk(l, n, level + 1, &inside);
-  if (!once) hlo_ir_end_loop(offset);
+  if (!once) hlo_ir_end_loop(trip);
 }
 
 static void walk_serial(lowering *l, const nest *n, int level, const hlo_point *point) {
