@@ -185,8 +185,7 @@ static void evaluate_rows(const hlo_value *value, int count, const uint64_t *con
 }
 
 uint64_t hlo_interpret_primitive(const hlo_value *value, const uint64_t *operands) {
-  const uint64_t *rows[3] = {operands, operands, operands};
-  for (int i = 1; i < value->operand_count; i++) rows[i] += i;
+  const uint64_t *rows[] = {operands, operands + 1, value->operand_count > 2 ? operands + 2 : NULL};
   uint64_t result = 0;
   evaluate_rows(value, 1, rows, &result);
   return result;

@@ -29,7 +29,7 @@ static int mpfr_sigmoid(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding) {
 
 enum { ODD = -1, NEITHER = 0, EVEN = 1 };
 #define UNARY(f, ulps, low, high, parity) \
-  {#f, ulps, low, high, .build = hlo_##f, .exact = mpfr_##f, .libm = f, .symmetry = parity}
+  {#f, ulps, low, high, .build = hlo_##f, .exact = mpfr_##f, .libm = (f), .symmetry = (parity)}
 #define BINARY(f, ulps, low, high) {#f, ulps, low, high, .build2 = hlo_##f, .exact2 = mpfr_##f}
 
 const math_function math_functions[] = {

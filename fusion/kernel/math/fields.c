@@ -27,17 +27,18 @@ val hlo_math_scale(val x, val n) {
 
 static val exponent(val x) { return hlo_ir_apply(HLO_IR_EXPONENT, x, NULL, NULL); }
 
-// For a positive, normal x; `shift_of_one` is the shift to report for x = 1, plus shift_origin.
-static double shift_origin(val like) { return rounder(like) + bias(like); }
+// The exponent field of 1, as normalize_bits reads it.
+static double field_of_one(val like) { return rounder(like) + bias(like); }
 
-static hlo_normalized normalize_bits(val x, val shift_of_one) {
+// For a positive, normal x. The shift is counted from the exponent field `origin`.
+static hlo_normalized normalize_bits(val x, val origin) {
   uint64_t unit = UINT64_C(1) << fraction_bits(x);
   // Adding half a unit carries into the exponent field from a mantissa of 1.5.
   val bits = as_unsigned(x);
   bits = add(bits, word(bits, unit / 2));
   val mantissa = add(bit_and(bits, word(bits, unit - 1)), as_unsigned(num(x, 0.75)));
   val field = bit_or(shr(bits, num(bits, fraction_bits(x))), as_unsigned(num(x, rounder(x))));
-  return (hlo_normalized){bitcast(mantissa, x->type), sub(shift_of_one, bitcast(field, x->type))};
+  return (hlo_normalized){bitcast(mantissa, x->type), sub(origin, bitcast(field, x->type))};
 }
 
 hlo_normalized hlo_math_normalize(val x, bool may_be_subnormal) {
@@ -46,13 +47,13 @@ hlo_normalized hlo_math_normalize(val x, bool may_be_subnormal) {
     val own = exponent(mantissa);
     return (hlo_normalized){mantissa, sub(own, exponent(x))};
   }
-  val normal = x, shift_of_one = num(x, shift_origin(x));
+  val normal = x, origin = num(x, field_of_one(x));
   if (may_be_subnormal) {
     val tiny = lt(x, num(x, 0x1p-64));
     normal = choose(tiny, mul(x, num(x, 0x1p64)), x);
-    shift_of_one = choose(tiny, num(x, shift_origin(x) + 64), shift_of_one);
+    origin = choose(tiny, num(x, field_of_one(x) + 64), origin);
   }
-  hlo_normalized result = normalize_bits(normal, shift_of_one);
+  hlo_normalized result = normalize_bits(normal, origin);
   val zero = num(x, 0), infinity = num(x, INFINITY);
   result.shift = choose(eq(x, infinity), neg(infinity), result.shift);
   val unless_positive = choose(eq(x, zero), infinity, num(x, NAN));

@@ -23,7 +23,7 @@ static angle reduce(val x, int quadrants_on) {
 // cancellation, of 30 bits in f32 and 62 in f64.
 static angle reduce_huge(val x) {
   bool single = x->type == HLO_F32;
-  int piece_bits = single ? 24 : 48;
+  int piece_bytes = single ? 3 : 6;
   const void *table = single ? (const void *)TURNS_F32 : TURNS_F64;
   int table_size = single ? HLO_COUNT(TURNS_F32) : HLO_COUNT(TURNS_F64);
 
@@ -34,8 +34,8 @@ static angle reduce_huge(val x) {
   val m[4], piece[4];
   m[0] = mul(x, bitcast(sub(as_unsigned(first_scale), shl(entry, place)), x->type));
   for (int i = 0; i < 4; i++) {
-    if (i > 0) m[i] = mul(m[0], num(x, ldexp(1, -i * piece_bits)));
-    val index = i > 0 ? add(entry, num(entry, i * piece_bits / 8)) : entry;
+    if (i > 0) m[i] = mul(m[0], num(x, ldexp(1, -8 * i * piece_bytes)));
+    val index = i > 0 ? add(entry, num(entry, i * piece_bytes)) : entry;
     piece[i] = hlo_ir_table_read(x->type, table_size, table, index);
   }
 
