@@ -32,7 +32,7 @@ typedef struct hlo_emitter {
   hlo_copier copier;
   const hlo_schedule *schedule;
   const hlo_point *point;
-  hlo_storage *const *stored;  // by id: the stages that are computed by now
+  hlo_storage *const *stored;  // by id: the stages computed by now; several for a reduction
 } hlo_emitter;
 
 hlo_emitter hlo_emitter_at(hlo_function *kernel, const hlo_schedule *schedule,

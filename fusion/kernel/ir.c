@@ -21,7 +21,11 @@ static bool is_ordered(const hlo_value *x) {
     case HLO_IR_STORE:
     case HLO_IR_LOOP: return true;
     case HLO_IR_LOAD:
-    case HLO_IR_GATHER: return x->operands[0]->primitive == HLO_IR_LOCAL;
+    case HLO_IR_GATHER: {
+      const hlo_value *array = x->operands[0];
+      return array->primitive == HLO_IR_LOCAL ||
+             (array->primitive == HLO_IR_BUFFER && array->bits >= (uint64_t)array->function->input_count);
+    }
     default: return false;
   }
 }

@@ -22,7 +22,7 @@ struct nest {
   void (*body)(const nest *n, hlo_emitter *e);
   const hlo_stage *stage;  // NULL for the loops that fill or merge an accumulator
   const hlo_value *reduction;
-  hlo_storage *target, *source;
+  hlo_storage *target, *source;  // one for each value that the stage computes
 };
 
 static void walk(lowering *l, const nest *n, int level, const hlo_point *point);
@@ -33,6 +33,10 @@ static val constant(const lowering *l, int64_t number) {
 
 static bool is_reduced(const nest *n, int axis) {
   return n->reduction && axis >= 0 && (n->reduction->bits >> axis & 1);
+}
+
+static int part_count(const hlo_value *x) {
+  return x->primitive == HLO_IR_REDUCE ? x->operand_count / 2 : 1;
 }
 
 static hlo_tile whole_tile(const lowering *l, int64_t size) {
@@ -53,14 +57,13 @@ static val take_array(lowering *l, hlo_type type, int64_t size) {
   return hlo_ir_make(l->kernel, &array);
 }
 
-static void release(lowering *l, const hlo_storage *storage) {
-  HLO_PUSH(l->job, l->spare_arrays, storage->array);
+static void release(lowering *l, const hlo_value *x, const hlo_storage *storages) {
+  for (int i = 0; i < part_count(x); i++) HLO_PUSH(l->job, l->spare_arrays, storages[i].array);
 }
 
 // Room for what the nest's loops from `level` on visit; along reduced axes, only if `with_reduced`.
-static hlo_storage *allocate(lowering *l, hlo_type type, const nest *n, int level,
-                             const hlo_point *point, bool with_reduced) {
-  hlo_storage *storage = HLO_NEW(l->job, hlo_storage, 1);
+static void allocate(lowering *l, const hlo_value *x, const nest *n, int level,
+                     const hlo_point *point, bool with_reduced, hlo_storage *storages) {
   hlo_loop *loops = HLO_NEW(l->job, hlo_loop, n->loop_count);
   int64_t *strides = HLO_NEW(l->job, int64_t, n->loop_count);
   hlo_point inside = *point;
@@ -78,21 +81,31 @@ static hlo_storage *allocate(lowering *l, hlo_type type, const nest *n, int leve
     strides[i] = size;
     size *= trips;
   }
-  *storage =
-      (hlo_storage){take_array(l, hlo_memory_type(type), size), loops, count, strides, *point};
-  return storage;
+  for (int i = 0; i < part_count(x); i++) {
+    hlo_type type = hlo_memory_type(i ? x->operands[i]->type : x->type);
+    storages[i] = (hlo_storage){take_array(l, type, size), loops, count, strides, *point};
+  }
 }
 
 // Reductions. Each serial loop over a reduced axis has an accumulator of its own, which covers the
 // loops inside it and is merged into the next one out when it ends. That one rule gives partial
 // sums in lanes, register tiles, and summation in blocks.
 
-static void fill_body(const nest *n, hlo_emitter *e) {
-  hlo_emit_store(e, n->target, hlo_emit(e, n->reduction->operands[1]));
+static val initial_value(const nest *n, hlo_emitter *e, int part) {
+  return hlo_emit(e, n->reduction->operands[part_count(n->reduction) + part]);
 }
 
-static val combine(const nest *n, hlo_emitter *e, val a, val b) {
-  return hlo_emit_inline(e, n->reduction->callee, (val[]){a, b});
+static void fill_body(const nest *n, hlo_emitter *e) {
+  for (int i = 0; i < part_count(n->reduction); i++)
+    hlo_emit_store(e, &n->target[i], initial_value(n, e, i));
+}
+
+// Given the sums so far and then the values, replaces the values by the new sums.
+static void combine(const nest *n, hlo_emitter *e, val *both) {
+  const hlo_combiner *combiner = n->reduction->data;
+  val *before = HLO_COPY(both[0]->function->unit->job, val, (void *)both, 2 * combiner->count);
+  for (int i = 0; i < combiner->count; i++)
+    both[combiner->count + i] = hlo_emit_inline(e, combiner->parts[i], before);
 }
 
 static val extract(val x, int first, int lanes) {
@@ -109,16 +122,26 @@ static bool has_lanes(const hlo_storage *storage) {
 }
 
 static void accumulate_body(const nest *n, hlo_emitter *e) {
-  hlo_type type = n->reduction->type;
-  val x = n->source ? hlo_emit_load(e, n->source, type) : hlo_emit(e, n->reduction->operands[0]);
-  if (is_reduced(n, e->point->lane_axis)) {
-    val count = hlo_emit_lane_count(e);
-    if (count->low < e->point->lanes)
-      x = choose(lt(hlo_emit_lane(e), count), x, hlo_emit(e, n->reduction->operands[1]));
-    for (int half = e->point->lanes / 2; half && !has_lanes(n->target); half /= 2)
-      x = combine(n, e, extract(x, 0, half), extract(x, half, half));
+  int count = part_count(n->reduction);
+  val *sums = HLO_NEW(e->copier.into->unit->job, val, 2 * count), *values = sums + count;
+  val active = hlo_emit_lane_count(e);
+  bool across_lanes = is_reduced(n, e->point->lane_axis);
+  for (int i = 0; i < count; i++) {
+    val x = n->reduction->operands[i];
+    values[i] = n->source ? hlo_emit_load(e, &n->source[i], x->type) : hlo_emit(e, x);
+    if (across_lanes && active->low < e->point->lanes)
+      values[i] = choose(lt(hlo_emit_lane(e), active), values[i], initial_value(n, e, i));
   }
-  hlo_emit_store(e, n->target, combine(n, e, hlo_emit_load(e, n->target, type), x));
+  for (int half = e->point->lanes / 2; half && across_lanes && !has_lanes(n->target); half /= 2) {
+    for (int i = 0; i < count; i++) {
+      sums[i] = extract(values[i], 0, half);
+      values[i] = extract(values[i], half, half);
+    }
+    combine(n, e, sums);
+  }
+  for (int i = 0; i < count; i++) sums[i] = hlo_emit_load(e, &n->target[i], values[i]->type);
+  combine(n, e, sums);
+  for (int i = 0; i < count; i++) hlo_emit_store(e, &n->target[i], values[i]);
 }
 
 // Runs `body` over all of a storage.
@@ -135,7 +158,8 @@ static void fill(lowering *l, const hlo_value *reduction, hlo_storage *target) {
 // Moves the accumulator along the reduced axes to the tile at `point`.
 static void follow(const nest *n, const hlo_point *point) {
   for (int axis = 0; axis < HLO_MAX_AXES; axis++)
-    if (is_reduced(n, axis)) n->target->start.tiles[axis] = point->tiles[axis];
+    for (int i = 0; is_reduced(n, axis) && i < part_count(n->reduction); i++)
+      n->target[i].start.tiles[axis] = point->tiles[axis];
 }
 
 // Loops.
@@ -182,16 +206,17 @@ static void walk_accumulating(lowering *l, const nest *n, int level, const hlo_p
     if (is_reduced(n, axis)) outside.tiles[axis] = whole_tile(l, outside.tiles[axis].size);
 
   nest inner = *n;
-  inner.target = allocate(l, n->reduction->type, n, level + 1, &outside, innermost);
+  inner.target = HLO_NEW(l->job, hlo_storage, part_count(n->reduction));
+  allocate(l, n->reduction, n, level + 1, &outside, innermost, inner.target);
   fill(l, n->reduction, inner.target);
   walk_serial(l, &inner, level, point);
-  inner.target->start = outside;
+  follow(&inner, &outside);
   sweep(l, inner.target,
         (nest){.body = accumulate_body,
                .reduction = n->reduction,
                .target = n->target,
                .source = inner.target});
-  release(l, inner.target);
+  release(l, n->reduction, inner.target);
 }
 
 static int64_t task_trips(const lowering *l, hlo_loop loop) {
@@ -251,10 +276,10 @@ static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *
       point.tiles[axis] = whole_tile(l, hlo_stages_extent(l->schedule->stages, axis));
 
   if (values.at[0]->primitive != HLO_IR_WRITE)
-    n.target = HLO_NEW(l->job, hlo_storage, values.count);
+    n.target = HLO_NEW(l->job, hlo_storage, values.count * part_count(values.at[0]));
   for (int i = 0; n.target && i < values.count; i++) {
     l->stored[values.at[i]->id] = NULL;  // from an earlier copy of the loop around it
-    n.target[i] = *allocate(l, values.at[i]->type, &n, 0, &point, false);
+    allocate(l, values.at[i], &n, 0, &point, false, &n.target[i]);
   }
   if (n.reduction) fill(l, n.reduction, n.target);
   walk(l, &n, 0, &point);
@@ -267,7 +292,10 @@ static void walk_loop(lowering *l, const nest *n, int level, const hlo_point *po
   hlo_point inside = *point;
   switch (loop.role) {
     case HLO_SERIAL:
-      (is_reduced(n, loop.axis) ? walk_accumulating : walk_serial)(l, n, level, point);
+      if (is_reduced(n, loop.axis) && !((const hlo_combiner *)n->reduction->data)->in_order)
+        walk_accumulating(l, n, level, point);
+      else
+        walk_serial(l, n, level, point);
       return;
     case HLO_UNROLLED:
       for (int64_t at = 0; at < tile.size; at += loop.step)
@@ -289,7 +317,7 @@ static void walk(lowering *l, const nest *n, int level, const hlo_point *point) 
     for (int i = 0; i < child->values.count; i++) HLO_PUSH(l->job, live, child->values.at[i]);
     for (int i = 0; i < live.count; i++) {
       if (l->last_reader[live.at[i]->id] != child - stages) continue;
-      release(l, l->stored[live.at[i]->id]);
+      release(l, live.at[i], l->stored[live.at[i]->id]);
       live.at[i--] = live.at[--live.count];
     }
   }
@@ -299,7 +327,7 @@ static void walk(lowering *l, const nest *n, int level, const hlo_point *point) 
     hlo_emitter e = hlo_emitter_at(l->kernel, l->schedule, point, l->stored);
     n->body(n, &e);
   }
-  for (int i = 0; i < live.count; i++) release(l, l->stored[live.at[i]->id]);
+  for (int i = 0; i < live.count; i++) release(l, live.at[i], l->stored[live.at[i]->id]);
 }
 
 static int *find_last_readers(hlo_job *job, const hlo_schedule *schedule) {

@@ -42,22 +42,37 @@ hlo_value *hlo_stages_input(hlo_stages *stages, hlo_type type, int64_t size) {
   return add_buffer(stages->graph, type, size);
 }
 
-void hlo_stages_output(hlo_stages *stages, int64_t size, hlo_value *index, hlo_value *value) {
-  hlo_function *graph = stages->graph;
-  hlo_value *operands[] = {add_buffer(graph, value->type, size), index, value};
-  hlo_value write = {
-      .primitive = HLO_IR_WRITE, .type = value->type, .operand_count = 3, .operands = operands};
-  HLO_PUSH(graph->unit->job, stages->writes, hlo_ir_make(graph, &write));
+hlo_value *hlo_stages_output_buffer(hlo_stages *stages, hlo_type type, int64_t size) {
+  return add_buffer(stages->graph, type, size);
 }
 
-hlo_value *hlo_stages_reduce(hlo_value *value, uint64_t axes, const hlo_function *combiner,
-                             hlo_value *identity) {
-  return hlo_ir_make(value->function, &(hlo_value){.primitive = HLO_IR_REDUCE,
-                                                   .type = value->type,
+void hlo_stages_write(hlo_stages *stages, hlo_value *output, hlo_value *index, hlo_value *value) {
+  hlo_value *operands[] = {output, index, value};
+  hlo_value write = {
+      .primitive = HLO_IR_WRITE, .type = value->type, .operand_count = 3, .operands = operands};
+  HLO_PUSH(stages->graph->unit->job, stages->writes, hlo_ir_make(stages->graph, &write));
+}
+
+void hlo_stages_output(hlo_stages *stages, int64_t size, hlo_value *index, hlo_value *value) {
+  hlo_stages_write(stages, hlo_stages_output_buffer(stages, value->type, size), index, value);
+}
+
+hlo_value *hlo_stages_reduce(const hlo_combiner *combiner, hlo_value *const *operands, uint64_t axes) {
+  return hlo_ir_make(operands[0]->function, &(hlo_value){.primitive = HLO_IR_REDUCE,
+                                                   .type = operands[0]->type,
                                                    .bits = axes,
-                                                   .callee = combiner,
-                                                   .operand_count = 2,
-                                                   .operands = (hlo_value *[]){value, identity}});
+                                                   .data = combiner,
+                                                   .operand_count = 2 * combiner->count,
+                                                   .operands = operands});
+}
+
+hlo_value *hlo_stages_part(hlo_value *reduction, int number) {
+  if (number == 0) return reduction;
+  return hlo_ir_make(reduction->function, &(hlo_value){.primitive = HLO_IR_PART,
+                                                   .type = reduction->operands[number]->type,
+                                                   .bits = (uint64_t)number,
+                                                   .operand_count = 1,
+                                                   .operands = &reduction});
 }
 
 int64_t hlo_stages_row_length(const hlo_stages *stages, int axis) {
@@ -87,6 +102,7 @@ hlo_stages *hlo_stages_split(const hlo_stages *stages, int axis, int64_t length)
   hlo_stages *split = hlo_stages_create(stages->graph->unit);
   hlo_function *graph = split->graph;
   hlo_function_copy_buffers(graph, stages->graph);
+  split->serial_axes = stages->serial_axes;
   for (int i = 0; i < stages->axes.count; i++)
     hlo_stages_axis(split, hlo_stages_extent(stages, i) / (i == axis ? length : 1));
   hlo_value *along = hlo_stages_axis(split, length);

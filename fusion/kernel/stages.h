@@ -12,6 +12,7 @@ typedef struct hlo_stages {
   hlo_function *graph;  // its arguments are the kernel's buffers; finish it after the last write
   hlo_values axes;
   hlo_values writes;
+  uint64_t serial_axes;  // a mask of those along which writes may meet, so must be made in order
 } hlo_stages;
 
 hlo_stages *hlo_stages_create(hlo_unit *unit);
@@ -24,11 +25,24 @@ void hlo_function_copy_buffers(hlo_function *into, const hlo_function *from);
 // Each adds one and returns it. Inputs come before outputs.
 hlo_value *hlo_stages_axis(hlo_stages *stages, int64_t extent);
 hlo_value *hlo_stages_input(hlo_stages *stages, hlo_type type, int64_t size);
-// A new output that holds `value` at `index`. The index moves by 1 along any axis given to lanes.
+// A new output that holds `value` at `index`. Along the last parallel axis, the index moves by 1.
 void hlo_stages_output(hlo_stages *stages, int64_t size, hlo_value *index, hlo_value *value);
 
-hlo_value *hlo_stages_reduce(hlo_value *value, uint64_t axes, const hlo_function *combiner,
-                             hlo_value *identity);
+// The two halves of that, for a kernel that also reads its outputs.
+hlo_value *hlo_stages_output_buffer(hlo_stages *stages, hlo_type type, int64_t size);
+void hlo_stages_write(hlo_stages *stages, hlo_value *output, hlo_value *index, hlo_value *value);
+
+// How a reduction of `count` values at a time takes in the next ones.
+typedef struct hlo_combiner {
+  int count;
+  const hlo_function *const *parts;  // each gives one result from the sums so far and the values
+  // Otherwise the initial values are identities, and the order is the schedule's to choose.
+  bool in_order;
+} hlo_combiner;
+
+// `operands` are the values, then the initial values. The combiner is not copied.
+hlo_value *hlo_stages_reduce(const hlo_combiner *combiner, hlo_value *const *operands, uint64_t axes);
+hlo_value *hlo_stages_part(hlo_value *reduction, int number);
 
 static inline int64_t hlo_stages_extent(const hlo_stages *stages, int axis) {
   return stages->axes.at[axis]->high + 1;
