@@ -1,102 +1,63 @@
-// Turns a fusion into stages: each op becomes its element at a row-major position.
-#include "fusion/kernel/elementwise.h"
-#include "fusion/kernel/index.h"
-#include "fusion/kernel/notation.h"
-#include "fusion/kernel/stages.h"
+// Turns a fusion into stages.
+#include "fusion/kernel/elements.h"
 
-typedef struct element {
-  const hlo_op *op;
-  val position;
-  val *operands;
-  int known;  // how many of the operands
-} element;
-
-static val coordinate(val position, const hlo_shape *shape, int64_t dimension) {
-  int64_t stride = 1;
-  for (int64_t i = dimension + 1; i < shape->rank; i++) stride *= shape->dims[i];
-  return hlo_index_modulo(hlo_index_divide(position, stride), shape->dims[dimension]);
-}
-
-static val position_before_broadcast(const hlo_op *op, val position) {
-  const hlo_shape *source = op->operands[0]->shape;
-  const int64_t *dimensions = op->attributes[HLO_BROADCAST_DIMENSIONS].at;
-  val result = num(position, 0);
-  for (int i = 0; i < source->rank; i++)
-    if (source->dims[i] > 1)
-      result =
-          hlo_index_add(coordinate(position, op->shape, dimensions[i]), source->dims[i], result);
-  return result;
-}
-
-// Where the element needs its next operand.
-static val operand_position(const element *e) {
-  if (e->op->opcode == HLO_OP_BROADCAST) return position_before_broadcast(e->op, e->position);
-  if (e->op->opcode != HLO_OP_LOOKUP || e->known == 0) return e->position;
-  return hlo_ir_index(as_unsigned(e->operands[0]), e->op->operands[1]->shape->element_count);
-}
-
-static val compute(const hlo_stages *stages, const element *e) {
-  const hlo_op *op = e->op;
+static val compute(hlo_elements *e, const hlo_op *op, val position) {
   switch (op->opcode) {
     case HLO_OP_PARAMETER: {
-      val buffer = stages->graph->arguments.at[hlo_op_number(op, HLO_PARAMETER_NUMBER)];
-      return hlo_lower_convert(hlo_ir_read(buffer, e->position), buffer->type,
+      val buffer = e->stages->graph->arguments.at[hlo_op_number(op, HLO_PARAMETER_NUMBER)];
+      return hlo_lower_convert(hlo_ir_read(buffer, position), buffer->type,
                                hlo_carrier_type(op->shape->type));
     }
-    case HLO_OP_CONSTANT: return hlo_lower_scalar(stages->graph, op);
-    case HLO_OP_IOTA: {
-      int64_t dimension = hlo_op_number(op, HLO_IOTA_DIMENSION);
-      hlo_type type = op->shape->dims[dimension] <= INT32_MAX ? HLO_S32 : HLO_S64;
-      return hlo_lower_convert(cast(coordinate(e->position, op->shape, dimension), type), type,
-                               op->shape->type);
+    case HLO_OP_CONSTANT: return hlo_lower_scalar(e->stages->graph, op);
+    case HLO_OP_GET_TUPLE_ELEMENT:
+      return hlo_stages_part(hlo_element(e, op->operands[0], position), (int)hlo_op_number(op, HLO_TUPLE_INDEX));
+    case HLO_OP_LOOKUP: {
+      const hlo_op *table = op->operands[1];
+      val key = as_unsigned(hlo_element(e, op->operands[0], position));
+      return hlo_element(e, table, hlo_ir_index(key, table->shape->element_count));
     }
-    case HLO_OP_LOOKUP: return e->operands[1];
-    default:
-      return hlo_op_has(op, HLO_INDEX_ONLY) ? e->operands[0]
-                                            : hlo_lower_elementwise(op, e->operands);
+    default: break;
   }
+  if (hlo_op_has(op, HLO_INDEX_ONLY)) return hlo_moved_element(e, op, position);
+  if (hlo_op_has(op, HLO_REDUCTION)) return hlo_reduced_element(e, op, position);
+  val operands[3] = {0};
+  for (int i = 0; i < op->operand_count; i++) operands[i] = hlo_element(e, op->operands[i], position);
+  return hlo_lower_elementwise(op, operands);
 }
 
-static val element_at(const hlo_stages *stages, hlo_map *done, const hlo_op *op, val position) {
-  hlo_job *job = stages->graph->unit->job;
-  HLO_LIST(element) stack = {0};
-  HLO_PUSH(job, stack, (element){.op = op, .position = position});
-  for (;;) {
-    element *top = &stack.at[stack.count - 1];
-    void **value =
-        hlo_map_slot(job, done, (int[]){top->op->id, top->position->id}, 2 * sizeof(int));
-    if (!*value) {
-      if (!top->operands) top->operands = HLO_NEW(job, val, top->op->operand_count);
-      if (top->known < top->op->operand_count) {
-        HLO_PUSH(job, stack,
-                 (element){.op = top->op->operands[top->known], .position = operand_position(top)});
-        continue;
-      }
-      *value = compute(stages, top);
-    }
-    if (--stack.count == 0) return *value;
-    element *user = &stack.at[stack.count - 1];
-    user->operands[user->known++] = *value;
+val hlo_element(hlo_elements *e, const hlo_op *op, val position) {
+  void **known = hlo_map_slot(e->job, &e->known, (int[]){op->id, position->id}, 2 * sizeof(int));
+  if (!*known) *known = compute(e, op, position);
+  return *known;
+}
+
+static void write_results(hlo_elements *e, const hlo_module *body) {
+  const hlo_shape *shape = body->root->shape;
+  bool several = shape->type == HLO_TUPLE;
+  int64_t size = (several ? shape->tuple[0] : shape)->element_count;
+  val position = hlo_stages_axis(e->stages, size);
+  // With the work done in order, hlo_element recurses only through a short run of index maps.
+  for (int id = 0; id < body->root->id; id++)
+    if (hlo_op_has(body->ops[id], HLO_ELEMENTWISE) && body->ops[id]->shape->element_count == size)
+      hlo_element(e, body->ops[id], position);
+  for (int i = 0; i < shape->leaf_count; i++) {
+    val value = body->root->opcode == HLO_OP_TUPLE ? hlo_element(e, body->root->operands[i], position)
+                    : hlo_stages_part(hlo_element(e, body->root, position), i);
+    hlo_stages_output(e->stages, size, position, hlo_lower_convert(value, value->type, hlo_memory_type(value->type)));
   }
 }
 
 hlo_stages *hlo_stages_from_fusion(hlo_unit *unit, const hlo_op *fusion) {
-  const hlo_module *body = fusion->callee;
-  hlo_stages *stages = hlo_stages_create(unit);
+  const hlo_module *body = fusion->callees[0];
+  hlo_elements e = {.job = unit->job, .stages = hlo_stages_create(unit)};
   for (int i = 0; i < body->parameter_count; i++) {
     const hlo_shape *shape = body->parameters[i]->shape;
-    hlo_stages_input(stages, hlo_memory_type(shape->type), shape->element_count);
+    hlo_stages_input(e.stages, hlo_memory_type(shape->type), shape->element_count);
   }
-  bool several = body->root->opcode == HLO_OP_TUPLE;
-  hlo_op *const *results = several ? body->root->operands : &body->root;
-  int64_t size = results[0]->shape->element_count;
-  val position = hlo_stages_axis(stages, size);
-  hlo_map done = {0};
-  for (int i = 0; i < (several ? body->root->operand_count : 1); i++) {
-    val value = element_at(stages, &done, results[i], position);
-    hlo_stages_output(stages, size, position,
-                      hlo_lower_convert(value, value->type, hlo_memory_type(value->type)));
-  }
-  hlo_function_finish(stages->graph);
-  return stages;
+  if (body->root->opcode == HLO_OP_SCATTER)
+    hlo_scatter_writes(&e, body->root);
+  else
+    write_results(&e, body);
+  hlo_function_finish(e.stages->graph);
+  return e.stages;
 }

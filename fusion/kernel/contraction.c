@@ -1,0 +1,164 @@
+// Reduce, reduce-window, dot and convolution: each is a REDUCE over one new axis.
+#include <math.h>
+
+#include "fusion/kernel/elements.h"
+
+// What the combiners that may be reordered start from.
+static val identity(hlo_function *f, hlo_opcode opcode, hlo_type type) {
+  if (hlo_ir_is_float(type))
+    return hlo_ir_number(f, type, opcode == HLO_OP_ADD ? -0.0 : opcode == HLO_OP_MUL ? 1 : opcode == HLO_OP_MAX ? -INFINITY : INFINITY);
+  uint64_t least = (uint64_t)hlo_ir_is_signed(type) << (hlo_ir_width(type) - 1);
+  switch (opcode) {
+    case HLO_OP_MUL: return hlo_ir_constant(f, type, 1);
+    case HLO_OP_AND: return hlo_ir_constant(f, type, UINT64_MAX);
+    case HLO_OP_MAX: return hlo_ir_constant(f, type, least);
+    case HLO_OP_MIN: return hlo_ir_constant(f, type, ~least);
+    default: return hlo_ir_constant(f, type, 0);
+  }
+}
+
+static hlo_type accumulator_type(hlo_type type) { return hlo_type_in(type, HLO_HALVES) ? HLO_F32 : type; }
+
+// A function of the sums so far and the next values, which have the types of `values`.
+static hlo_function *begin_part(hlo_elements *e, int count, const val *values) {
+  hlo_function *f = hlo_function_create(e->stages->graph->unit, "combine");
+  for (int i = 0; i < 2 * count; i++) hlo_function_add_argument(f, values[i % count]->type, 1);
+  return f;
+}
+
+static val reduce_with(hlo_elements *e, hlo_combiner combiner, const val *operands, val axis) {
+  return hlo_stages_reduce(HLO_COPY(e->job, hlo_combiner, &combiner, 1), operands, axis->axes);
+}
+
+// By an op with the trait HLO_COMMUTATIVE, in any order.
+static val reduce_freely(hlo_elements *e, hlo_opcode opcode, val x, val axis) {
+  hlo_function *f = begin_part(e, 1, &x);
+  f->result = hlo_lower_binary(opcode, f->arguments.at[0], f->arguments.at[1]);
+  hlo_function_finish(f);
+  const hlo_function *const *parts = HLO_COPY(e->job, const hlo_function *, (void *)&f, 1);
+  return reduce_with(e, (hlo_combiner){1, parts, false}, (val[]){x, identity(x->function, opcode, x->type)}, axis);
+}
+
+// `operands` are the values, then the initial values.
+static val reduce_by_callee(hlo_elements *e, const hlo_op *op, const val *operands, val axis) {
+  const hlo_module *callee = op->callees[0];
+  const hlo_op *lone = hlo_reorderable_op(callee);
+  if (lone) {
+    hlo_type type = lone->shape->type, wide = accumulator_type(type);
+    val all = reduce_freely(e, lone->opcode, hlo_lower_convert(operands[0], type, wide), axis);
+    return hlo_lower_convert(hlo_lower_binary(lone->opcode, hlo_lower_convert(operands[1], type, wide), all), wide, type);
+  }
+  int count = op->operand_count / 2;
+  const hlo_function **parts = HLO_NEW(e->job, const hlo_function *, count);
+  for (int i = 0; i < count; i++) {
+    hlo_function *f = begin_part(e, count, operands);
+    f->result = hlo_lower_scalar_module(callee, f->arguments.at, i);
+    hlo_function_finish(f);
+    parts[i] = f;
+  }
+  return reduce_with(e, (hlo_combiner){count, parts, true}, operands, axis);
+}
+
+// Adds the axis that runs row-major over `dims`, and gives the coordinates along it.
+static val add_axis(hlo_elements *e, int rank, const int64_t *dims, hlo_coordinates *c) {
+  int64_t extent = 1;
+  for (int i = 0; i < rank; i++) extent *= dims[i];
+  val axis = hlo_stages_axis(e->stages, extent);
+  *c = hlo_coordinates_of(axis, rank, dims);
+  return axis;
+}
+
+// The operand's coordinate for place `tap` of window number `which`, along window dimension `i`.
+static val under_window(const hlo_op *op, int i, val which, val tap, int64_t extent, val *inside) {
+  const hlo_ints *lists = op->attributes;
+  val padded = hlo_index_add(word(tap, 0), lists[HLO_WINDOW_STRIDES].at[i], which);
+  padded = hlo_index_add(padded, lists[HLO_WINDOW_DILATIONS].at[i], tap);
+  return hlo_unpad(padded, lists[HLO_WINDOW_LOW].at[i], lists[HLO_WINDOW_BASE_DILATIONS].at[i], extent, inside);
+}
+
+static val reduce(hlo_elements *e, const hlo_op *op, const hlo_coordinates *result) {
+  const hlo_shape *source = op->operands[0]->shape;
+  hlo_coordinates from, taps;
+  val axis = NULL, inside = hlo_true(e);
+  if (op->opcode == HLO_OP_REDUCE_WINDOW) {
+    axis = add_axis(e, source->rank, op->attributes[HLO_WINDOW_SIZES].at, &taps);
+    for (int i = 0; i < source->rank; i++)
+      from.at[i] = under_window(op, i, result->at[i], taps.at[i], source->dims[i], &inside);
+  } else {
+    hlo_ints reduced = op->attributes[HLO_REDUCE_DIMENSIONS];
+    int64_t sizes[HLO_MAX_RANK];
+    for (int i = 0; i < source->rank; i++) sizes[i] = hlo_ints_contain(reduced, i) ? source->dims[i] : 1;
+    axis = add_axis(e, source->rank, sizes, &from);
+    for (int i = 0, next = 0; i < source->rank; i++)
+      if (!hlo_ints_contain(reduced, i)) from.at[i] = result->at[next++];
+  }
+  int count = op->operand_count / 2;
+  val *operands = HLO_NEW(e->job, val, 2 * count);
+  for (int i = 0; i < count; i++) {
+    operands[count + i] = hlo_element(e, op->operands[count + i], hlo_origin(e));
+    operands[i] = choose(inside, hlo_element_at(e, op->operands[i], &from), operands[count + i]);
+  }
+  return reduce_by_callee(e, op, operands, axis);
+}
+
+// Sums the products of the two operands' elements, in the widest of the three types.
+static val sum_products(hlo_elements *e, const hlo_op *op, const val *factors, val axis) {
+  hlo_type wide = accumulator_type(op->shape->type);
+  for (int i = 0; i < 2; i++)
+    if (op->operands[i]->shape->type == HLO_F64) wide = HLO_F64;
+  val left = hlo_lower_convert(factors[0], op->operands[0]->shape->type, wide);
+  val right = hlo_lower_convert(factors[1], op->operands[1]->shape->type, wide);
+  val sum = reduce_freely(e, HLO_OP_ADD, hlo_lower_binary(HLO_OP_MUL, left, right), axis);
+  return hlo_lower_convert(hlo_lower_binary(HLO_OP_ADD, word(sum, 0), sum), wide, op->shape->type);
+}
+
+static val dot(hlo_elements *e, const hlo_op *op, const hlo_coordinates *result) {
+  hlo_ints batch[] = {op->attributes[HLO_DOT_LHS_BATCH], op->attributes[HLO_DOT_RHS_BATCH]};
+  hlo_ints summed[] = {op->attributes[HLO_DOT_LHS_CONTRACTING], op->attributes[HLO_DOT_RHS_CONTRACTING]};
+  int64_t sizes[HLO_MAX_RANK];
+  for (int i = 0; i < summed[0].count; i++) sizes[i] = op->operands[0]->shape->dims[summed[0].at[i]];
+  hlo_coordinates taps;
+  val axis = add_axis(e, summed[0].count, sizes, &taps), factors[2];
+  for (int side = 0, next = batch[0].count; side < 2; side++) {
+    hlo_coordinates from = {0};
+    for (int i = 0; i < batch[side].count; i++) from.at[batch[side].at[i]] = result->at[i];
+    for (int i = 0; i < summed[side].count; i++) from.at[summed[side].at[i]] = taps.at[i];
+    for (int i = 0; i < op->operands[side]->shape->rank; i++)
+      if (!from.at[i]) from.at[i] = result->at[next++];
+    factors[side] = hlo_element_at(e, op->operands[side], &from);
+  }
+  return sum_products(e, op, factors, axis);
+}
+
+static val convolution(hlo_elements *e, const hlo_op *op, const hlo_coordinates *result) {
+  enum { BATCH = 0, FEATURE = 1, KERNEL_INPUT = 0, KERNEL_OUTPUT = 1, SPATIAL = 2 };
+  const hlo_shape *input = op->operands[0]->shape, *kernel = op->operands[1]->shape;
+  const int64_t *in = op->attributes[HLO_CONVOLUTION_INPUT_DIMS].at;
+  const int64_t *by = op->attributes[HLO_CONVOLUTION_KERNEL_DIMS].at;
+  const int64_t *out = op->attributes[HLO_CONVOLUTION_OUTPUT_DIMS].at;
+  int64_t sizes[HLO_MAX_RANK];
+  for (int i = 0; i < kernel->rank; i++) sizes[i] = i == by[KERNEL_OUTPUT] ? 1 : kernel->dims[i];
+  hlo_coordinates taps, from;
+  val axis = add_axis(e, kernel->rank, sizes, &taps), inside = hlo_true(e);
+
+  val feature = taps.at[by[KERNEL_OUTPUT]] = result->at[out[FEATURE]];
+  int64_t features = kernel->dims[by[KERNEL_OUTPUT]];
+  val batch_group = hlo_index_divide(feature, features / hlo_op_number(op, HLO_CONVOLUTION_BATCH_GROUPS));
+  val feature_group = hlo_index_divide(feature, features / hlo_op_number(op, HLO_CONVOLUTION_FEATURE_GROUPS));
+  from.at[in[BATCH]] = hlo_index_add(result->at[out[BATCH]], op->shape->dims[out[BATCH]], batch_group);
+  from.at[in[FEATURE]] = hlo_index_add(taps.at[by[KERNEL_INPUT]], kernel->dims[by[KERNEL_INPUT]], feature_group);
+  for (int i = SPATIAL; i < input->rank; i++) {
+    val tap = taps.at[by[i]];
+    if (op->attributes[HLO_WINDOW_REVERSAL].at[i - SPATIAL]) tap = sub(word(tap, (uint64_t)kernel->dims[by[i]] - 1), tap);
+    from.at[in[i]] = under_window(op, i - SPATIAL, result->at[out[i]], tap, input->dims[in[i]], &inside);
+  }
+  val x = hlo_element_at(e, op->operands[0], &from);
+  val factors[] = {choose(inside, x, word(x, 0)), hlo_element_at(e, op->operands[1], &taps)};
+  return sum_products(e, op, factors, axis);
+}
+
+val hlo_reduced_element(hlo_elements *e, const hlo_op *op, val position) {
+  const hlo_shape *shape = op->shape->type == HLO_TUPLE ? op->shape->tuple[0] : op->shape;
+  hlo_coordinates result = hlo_coordinates_of(position, shape->rank, shape->dims);
+  return (op->opcode == HLO_OP_DOT ? dot : op->opcode == HLO_OP_CONVOLUTION ? convolution : reduce)(e, op, &result);
+}

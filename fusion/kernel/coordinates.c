@@ -1,0 +1,43 @@
+// Between row-major positions and coordinates.
+#include "fusion/kernel/elements.h"
+
+hlo_coordinates hlo_coordinates_of(val position, int rank, const int64_t *dims) {
+  hlo_coordinates c = {0};
+  int64_t stride = 1;
+  for (int i = rank - 1; i >= 0; stride *= dims[i--])
+    c.at[i] = dims[i] == 1 ? word(position, 0) : hlo_index_modulo(hlo_index_divide(position, stride), dims[i]);
+  return c;
+}
+
+val hlo_position_of(const hlo_elements *e, const hlo_shape *shape, const hlo_coordinates *c) {
+  val position = hlo_origin(e);
+  for (int i = 0; i < shape->rank; i++)
+    if (shape->dims[i] > 1) position = hlo_index_add(c->at[i], shape->dims[i], position);
+  return position;
+}
+
+val hlo_element_at(hlo_elements *e, const hlo_op *op, const hlo_coordinates *c) {
+  return hlo_element(e, op, hlo_position_of(e, op->shape, c));
+}
+
+val hlo_clamped_index(val integer, int64_t low, int64_t high) {
+  hlo_function *f = integer->function;
+  if (low == high) return hlo_index_constant(f, low);
+  bool narrow = hlo_ir_width(integer->type) <= 32 && high - low <= INT32_MAX;
+  if (!hlo_ir_is_signed(integer->type)) {
+    integer = cast(integer, narrow ? HLO_U32 : HLO_U64);
+    integer = lesser(integer, word(integer, (uint64_t)high));
+  }
+  val x = cast(integer, narrow ? HLO_S32 : HLO_S64), least = word(x, (uint64_t)low);
+  x = sub(lesser(greater(x, least), word(x, (uint64_t)high)), least);
+  return add(hlo_ir_index(x, high - low + 1), hlo_index_constant(f, low));
+}
+
+val hlo_unpad(val padded, int64_t low, int64_t spacing, int64_t extent, val *inside) {
+  val moved = sub(padded, word(padded, (uint64_t)low)), zero = word(padded, 0);
+  val kept = lesser(greater(moved, zero), word(padded, (uint64_t)((extent - 1) * spacing)));
+  if (kept != moved) *inside = bit_and(*inside, eq(kept, moved));
+  if (extent == 1) return zero;
+  *inside = bit_and(*inside, eq(hlo_index_modulo(kept, spacing), zero));
+  return hlo_index_divide(kept, spacing);
+}

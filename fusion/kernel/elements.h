@@ -1,0 +1,49 @@
+// Turning a fusion into stages: each op becomes its element at a row-major position.
+#ifndef HLO_FUSION_KERNEL_ELEMENTS_H
+#define HLO_FUSION_KERNEL_ELEMENTS_H
+
+#include "fusion/kernel/elementwise.h"
+#include "fusion/kernel/index.h"
+#include "fusion/kernel/notation.h"
+#include "fusion/kernel/stages.h"
+
+typedef struct hlo_elements {
+  hlo_job *job;
+  hlo_stages *stages;
+  hlo_map known;  // by op and position
+} hlo_elements;
+
+// from_fusion.c. The element has its carrier type. For a tuple, it is a REDUCE or the like, from
+// which hlo_stages_part takes each.
+val hlo_element(hlo_elements *e, const hlo_op *op, val position);
+
+// movement.c, for ops with HLO_INDEX_ONLY; contraction.c, for those with HLO_REDUCTION.
+val hlo_moved_element(hlo_elements *e, const hlo_op *op, val position);
+val hlo_reduced_element(hlo_elements *e, const hlo_op *op, val position);
+// scatter.c: the writes of a scatter into outputs that already hold its operands.
+void hlo_scatter_writes(hlo_elements *e, const hlo_op *scatter);
+
+// coordinates.c.
+
+typedef struct hlo_coordinates {
+  val at[HLO_MAX_RANK];
+} hlo_coordinates;
+
+hlo_coordinates hlo_coordinates_of(val position, int rank, const int64_t *dims);
+val hlo_position_of(const hlo_elements *e, const hlo_shape *shape, const hlo_coordinates *c);
+val hlo_element_at(hlo_elements *e, const hlo_op *op, const hlo_coordinates *c);
+
+// An integer of any type, limited to [low, high], as an index.
+val hlo_clamped_index(val integer, int64_t low, int64_t high);
+
+// The coordinate along an axis of `extent` elements for `padded`, which counts `low` more before
+// them and sets them `spacing` apart. It is always in range, and *inside becomes false where
+// `padded` is at none of them.
+val hlo_unpad(val padded, int64_t low, int64_t spacing, int64_t extent, val *inside);
+
+static inline val hlo_true(const hlo_elements *e) {
+  return hlo_ir_constant(e->stages->graph, HLO_PRED, 1);
+}
+static inline val hlo_origin(const hlo_elements *e) { return hlo_index_constant(e->stages->graph, 0); }
+
+#endif
