@@ -38,7 +38,7 @@ static const char *float_literal(speller *s, const hlo_value *constant) {
   const char *digits = fabs(x) > 0x1p20 || 16 * x != floor(16 * x) ? FORMAT("%a", x)
                        : x == floor(x)                             ? FORMAT("%.1f", x)
                                                                    : FORMAT("%.17g", x);
-  return FORMAT(signbit(x) ? "(%s%s)" : "%s%s", digits, single ? "f" : "");
+  return FORMAT("%s%s", digits, single ? "f" : "");
 }
 
 static const char *integer_literal(speller *s, hlo_type type, uint64_t bits) {
@@ -57,11 +57,9 @@ static const char *repeat(speller *s, const char *x, hlo_type type, int lanes) {
 }
 
 const char *hlo_cl_constant(speller *s, const hlo_value *constant) {
-  const char *one = constant->type == HLO_PRED ? (constant->bits ? "1" : "0")
-                    : hlo_ir_is_float(constant->type)
-                        ? float_literal(s, constant)
-                        : integer_literal(s, constant->type, constant->bits);
-  return constant->lanes > 1 ? repeat(s, one, constant->type, constant->lanes) : one;
+  if (constant->type == HLO_PRED) return constant->bits ? "1" : "0";
+  if (hlo_ir_is_float(constant->type)) return float_literal(s, constant);
+  return integer_literal(s, constant->type, constant->bits);
 }
 
 const char *hlo_cl_operand(speller *s, const hlo_value *x, int lanes) {
@@ -73,7 +71,7 @@ static const char *operand(speller *s, const hlo_value *user, int i) {
 }
 
 static const char *lane_of(speller *s, const hlo_value *x, int lane) {
-  return x->lanes == 1 ? s->names[x->id] : FORMAT("(%s).s%x", s->names[x->id], lane);
+  return x->lanes == 1 ? s->names[x->id] : FORMAT("%s.s%x", s->names[x->id], lane);
 }
 
 // `x` has the type `from`.
@@ -130,15 +128,21 @@ static const char *choice(speller *s, const hlo_value *v, const char *yes, const
   return FORMAT("%s ? %s : %s", mask, yes, no);
 }
 
+// Adds " + 3 * x", " - x" or, if x is NULL, " + 3". The first term has no plus sign.
+static void add_term(speller *s, hlo_text *sum, int64_t coefficient, const char *x) {
+  uint64_t size = coefficient < 0 ? -(uint64_t)coefficient : (uint64_t)coefficient;
+  if (sum->chars || coefficient < 0)
+    hlo_print(sum, sum->chars ? " %c " : "%c", coefficient < 0 ? '-' : '+');
+  if (size != 1 || !x) hlo_print(sum, x ? "%s * " : "%s", integer_literal(s, HLO_INDEX, size));
+  if (x) hlo_print(sum, "%s", x);
+}
+
 static const char *affine(speller *s, const hlo_value *v) {
-  hlo_text text = {.job = s->job};
-  for (int i = 0; i < v->operand_count; i++) {
-    hlo_print(&text, "%s%s", i ? " + " : "", operand(s, v, i));
-    if (v->coefficients[i] != 1)
-      hlo_print(&text, " * %s", integer_literal(s, HLO_INDEX, (uint64_t)v->coefficients[i]));
-  }
-  if (v->bits || !text.chars) hlo_print(&text, " + %s", integer_literal(s, HLO_INDEX, v->bits));
-  return text.chars;
+  hlo_text sum = {.job = s->job};
+  for (int i = 0; i < v->operand_count; i++)
+    add_term(s, &sum, v->coefficients[i], operand(s, v, i));
+  if (v->bits || !sum.chars) add_term(s, &sum, (int64_t)v->bits, NULL);
+  return sum.chars;
 }
 
 static const char *lane_numbers(speller *s, const hlo_value *v) {

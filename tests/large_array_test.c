@@ -28,7 +28,6 @@ static void check_outer_sum(const backend *on, hlo_type type, int64_t rows, int6
 }
 
 static void large_array_streams_a_result_past_the_caches(const backend *on) {
-  if (backend_extra_stride() > 1) cr_skip_test("too large for a slow device");
   check_outer_sum(on, HLO_F64, 3001, 4099);
   check_outer_sum(on, HLO_F32, 1, 30000001);
 }

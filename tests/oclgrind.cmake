@@ -1,13 +1,15 @@
-# A sample of the OpenCL tests on Oclgrind's simulated device, which sees the races and stray
+# The OpenCL tests on small arrays, on Oclgrind's simulated device, which sees the races and stray
 # accesses that PoCL hides.
 find_file(OCLGRIND_ICD liboclgrind-rt-icd.so PATHS /usr /usr/local PATH_SUFFIXES lib/oclgrind lib)
 if(HLOFUSE_OPENCL AND OCLGRIND_ICD)
-  add_test(NAME oclgrind COMMAND hlofuse-tests --filter "@(op_suite|random_graph)/*_on_opencl")
+  add_test(NAME oclgrind COMMAND hlofuse-tests --filter
+                                 "@(op_suite/|numerics/|random_graph/@(exact|fusion))*_on_opencl")
   # Oclgrind leaks, and frees with the wrong operator.
   set(environment ${HLOFUSE_TEST_ENVIRONMENT})
   list(TRANSFORM environment APPEND :alloc_dealloc_mismatch=0:detect_leaks=0 REGEX ^ASAN)
+  # Oclgrind 21.10 runs optimised vector code wrongly: a char4 maximum of 2 and 1 gives -2.
   list(APPEND environment OCL_ICD_VENDORS=${OCLGRIND_ICD} OCLGRIND_DATA_RACES=1
-       OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1 HLOFUSE_TEST_STRIDE=3)
+       OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1 OCLGRIND_BUILD_OPTIONS=-cl-opt-disable)
   # It exits 0 after a diagnostic, so any line that is not one of Criterion's is a failure.
   set_tests_properties(oclgrind PROPERTIES ENVIRONMENT "${environment}"
                                            FAIL_REGULAR_EXPRESSION "(^|\n)[A-Za-z\t]")

@@ -165,11 +165,6 @@ static void check_graphs(const backend *on, recipe r) {
   }
 }
 
-// A simulated device would take minutes.
-static void skip_on_a_slow_device(void) {
-  if (backend_extra_stride() > 1) cr_skip_test("too large");
-}
-
 TEST_ON_BACKENDS(random_graph, exact_ops_match_the_evaluator) {
   check_graphs(on, (recipe){"exact ops", 200, 24, .steps = 24, .elements = 3000});
 }
@@ -179,11 +174,9 @@ TEST_ON_BACKENDS(random_graph, fusion_changes_no_bit_of_math) {
 }
 
 TEST_ON_BACKENDS(random_graph, large_arrays_match_the_evaluator) {
-  skip_on_a_slow_device();
   check_graphs(on, (recipe){"large arrays", 6, 2, .steps = 8, .elements = 400000});
 }
 
-TEST_ON_BACKENDS(random_graph, threads_change_no_bit_of_math) {
-  skip_on_a_slow_device();
+TEST_ON_BACKENDS(random_graph, large_arrays_of_math_are_the_same_on_any_threads) {
   check_graphs(on, (recipe){"large math", 6, 1, .steps = 8, .elements = 400000, .math = true});
 }

@@ -1,18 +1,5 @@
 #include "tests/support/backends.h"
 
-#include <stdlib.h>
-
-int backend_extra_stride(void) {
-  const char *text = getenv("HLOFUSE_TEST_STRIDE");
-  long stride = text ? strtol(text, NULL, 10) : 1;
-  return stride > 1 && stride <= 1000 ? (int)stride : 1;
-}
-
-bool backend_takes(const backend *on, int number) {
-  int stride = on->stride * backend_extra_stride();
-  return stride <= 1 || number % stride == 0;
-}
-
 hlo_executable *backend_compile(const backend *on, const hlo_module *module) {
   hlo_options *options = NULL;
   ASSERT_SUCCEEDS(hlo_options_create(&options, &error));

@@ -14,10 +14,9 @@ typedef struct backend {
   bool unfused;
 } backend;
 
-// HLOFUSE_TEST_STRIDE from the environment, or 1. It thins out every sweep, for a slow device.
-int backend_extra_stride(void);
 // Whether the backend runs case `number` of a sweep.
-bool backend_takes(const backend *on, int number);
+static inline bool backend_takes(const backend *on, int number) { return number % on->stride == 0; }
+
 // Compiles on a new client, which lasts as long as the executable.
 hlo_executable *backend_compile(const backend *on, const hlo_module *module);
 
