@@ -10,7 +10,8 @@ if(HLOFUSE_OPENCL AND OCLGRIND_ICD)
   # Oclgrind 21.10 runs optimised vector code wrongly: a char4 maximum of 2 and 1 gives -2.
   list(APPEND environment OCL_ICD_VENDORS=${OCLGRIND_ICD} OCLGRIND_DATA_RACES=1
        OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1 OCLGRIND_BUILD_OPTIONS=-cl-opt-disable)
-  # It exits 0 after a diagnostic, so any line that is not one of Criterion's is a failure.
+  # It exits 0 after a diagnostic, so any line that starts with a word is a failure. Criterion's
+  # start with a bracket, and the compiler's count of its warnings with a digit.
   set_tests_properties(oclgrind PROPERTIES ENVIRONMENT "${environment}"
                                            FAIL_REGULAR_EXPRESSION "(^|\n)[A-Za-z\t]")
 elseif(HLOFUSE_OPENCL)

@@ -1,6 +1,8 @@
 // Every op, in every type that it takes, on every backend, against the reference evaluator. Many
 // ops share a module, since an OpenCL driver takes long over each program.
 
+#include <stdlib.h>
+
 #include "base/job.h"
 #include "tests/support/trial.h"
 
@@ -47,8 +49,11 @@ static void add_comparisons(trial *t, hlo_op *x, hlo_op *y) {
 }
 
 static void add_conversions(trial *t, hlo_op *x) {
+  // Oclgrind takes an s64 to f32 by way of f64, and so rounds twice.
+  bool rounds_twice = hlo_op_type(x) == HLO_S64 && getenv("OCLGRIND_DATA_RACES");
   for (int i = 0; i < SAMPLE_TYPE_COUNT; i++)
-    trial_result(t, hlo_convert(x, sample_types[i]), "convert");
+    if (!rounds_twice || sample_types[i] != HLO_F32)
+      trial_result(t, hlo_convert(x, sample_types[i]), "convert");
 }
 
 static void add_every_op(trial *t, hlo_op *x, hlo_op *y, hlo_op *z, hlo_op *predicate) {
@@ -71,7 +76,9 @@ static void ops_on_parameters(trial *t, hlo_type type, const backend *on) {
 }
 
 TEST_ON_BACKENDS(op_suite, every_op_on_all_pairs_of_special_values) {
-  for_each_type(on, ops_on_parameters);
+  backend thorough = *on;
+  thorough.stride = 1;
+  for_each_type(&thorough, ops_on_parameters);
 }
 
 static void ops_on_constant_arrays(trial *t, hlo_type type, const backend *on) {

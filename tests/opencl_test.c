@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/support/allocations.h"
 #include "tests/support/trial.h"
 
 // After criterion.h, which it would otherwise leave without its assertions.
@@ -344,6 +345,34 @@ Test(opencl, refuses_an_allocation_past_the_devices_limit) {
       hlo_buffer_create(client, HLO_U8, 1, (int64_t[]){INT64_C(1) << 50}, &buffer, &error),
       HLO_OUT_OF_MEMORY, "past the limit");
   hlo_client_destroy(client);
+}
+
+static hlo_status open_compile_and_run(const hlo_module *module, const hlo_options *options,
+                                       hlo_error *error) {
+  hlo_client *client = NULL;
+  hlo_executable *executable = NULL;
+  hlo_status status = hlo_client_create(HLO_BACKEND_OPENCL, NULL, &client, error);
+  if (status == HLO_OK) status = hlo_compile(client, module, options, &executable, error);
+  if (status == HLO_OK) cr_expect(scales_on_host(executable, 0));
+  hlo_executable_destroy(executable);
+  hlo_client_destroy(client);
+  return status;
+}
+
+Test(opencl, any_allocation_may_fail) {
+  hlo_module *module = scale_module(HLO_F32, LENGTH);
+  hlo_options *options = NULL;
+  ASSERT_SUCCEEDS(hlo_options_create(&options, &error));
+  hlo_options_set_fusion(options, false);
+  long before = allocation_count();
+  ASSERT_SUCCEEDS(open_compile_and_run(module, options, &error));
+  for (long count = allocation_count() - before, i = 0; i < count; i++) {
+    fail_allocation_after(i);
+    EXPECT_REFUSAL(open_compile_and_run(module, options, &error), HLO_OUT_OF_MEMORY, "memory");
+  }
+  fail_allocation_after(-1);
+  hlo_options_destroy(options);
+  hlo_module_destroy(module);
 }
 
 // Builds `source` as if on a device with the given features.

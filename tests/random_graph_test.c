@@ -166,11 +166,11 @@ static void check_graphs(const backend *on, recipe r) {
 }
 
 TEST_ON_BACKENDS(random_graph, exact_ops_match_the_evaluator) {
-  check_graphs(on, (recipe){"exact ops", 200, 24, .steps = 24, .elements = 3000});
+  check_graphs(on, (recipe){"exact ops", 500, 24, .steps = 24, .elements = 3000});
 }
 
 TEST_ON_BACKENDS(random_graph, fusion_changes_no_bit_of_math) {
-  check_graphs(on, (recipe){"math", 60, 6, .steps = 12, .elements = 3000, .math = true});
+  check_graphs(on, (recipe){"math", 150, 6, .steps = 12, .elements = 3000, .math = true});
 }
 
 TEST_ON_BACKENDS(random_graph, large_arrays_match_the_evaluator) {
