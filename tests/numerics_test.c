@@ -182,12 +182,15 @@ static void *add_one_again_and_again(void *on) {
 }
 
 TEST_ON_BACKENDS(numerics, a_long_chain_compiles_on_a_small_stack) {
+  // How much stack a driver's compiler needs is not ours to promise.
+  if (on->kind == HLO_BACKEND_OPENCL) {
+    add_one_again_and_again((void *)on);
+    return;
+  }
   pthread_attr_t attributes;
   pthread_t thread;
   cr_assert_eq(pthread_attr_init(&attributes), 0);
-  // How much stack a driver's compiler needs is not ours to promise.
-  if (on->kind != HLO_BACKEND_OPENCL)
-    cr_assert_eq(pthread_attr_setstacksize(&attributes, 256 << 10), 0);
+  cr_assert_eq(pthread_attr_setstacksize(&attributes, 256 << 10), 0);
   cr_assert_eq(pthread_create(&thread, &attributes, add_one_again_and_again, (void *)on), 0);
   cr_assert_eq(pthread_join(thread, NULL), 0);
   pthread_attr_destroy(&attributes);

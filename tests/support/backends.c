@@ -15,3 +15,11 @@ hlo_executable *backend_compile(const backend *on, const hlo_module *module) {
   hlo_options_destroy(options);
   return executable;
 }
+
+#ifdef HLOFUSE_OPENCL
+// LeakSanitizer asks for this. PoCL never frees the LLVM passes that it builds kernels with.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+HLO_API const char *__lsan_default_suppressions(void) { return "leak:libpocl\n"; }
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+HLO_API const char *__lsan_default_options(void) { return "print_suppressions=0"; }
+#endif
