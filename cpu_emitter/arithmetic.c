@@ -75,7 +75,7 @@ static LLVMValueRef take_lanes(hlo_codegen *g, LLVMValueRef vector, int first, i
   if (LLVMGetTypeKind(type) != LLVMVectorTypeKind) return hlo_codegen_splat(g, vector, lanes);
   if (lanes == 1)
     return LLVMBuildExtractElement(g->builder, vector, LLVMConstInt(g->i32, first, false), "");
-  LLVMValueRef picks[64];
+  LLVMValueRef picks[HLO_CPU_MOST_LANES];
   int available = (int)LLVMGetVectorSize(type);
   if (lanes == available) return vector;
   for (int i = 0; i < lanes; i++) picks[i] = LLVMConstInt(g->i32, (first + i) % available, false);

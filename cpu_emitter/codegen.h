@@ -7,6 +7,8 @@
 #include "cpu_emitter/target.h"
 #include "fusion/program.h"
 
+enum { HLO_CPU_MOST_LANES = 64 };
+
 typedef struct hlo_codegen {
   hlo_job *job;
   const hlo_cpu *cpu;
@@ -38,6 +40,9 @@ LLVMValueRef hlo_codegen_arithmetic(hlo_codegen *g, const hlo_value *x);
 LLVMValueRef hlo_codegen_memory(hlo_codegen *g, const hlo_value *x);
 
 // values.c: what those share.
+static inline LLVMValueRef hlo_codegen_index(const hlo_codegen *g, int64_t number) {
+  return LLVMConstInt(g->i64, number, true);
+}
 LLVMTypeRef hlo_codegen_type(const hlo_codegen *g, hlo_type type, int lanes);
 // The translation of x, with `lanes` lanes.
 LLVMValueRef hlo_codegen_use(hlo_codegen *g, const hlo_value *x, int lanes);

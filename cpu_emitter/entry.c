@@ -7,12 +7,9 @@ enum { ARGUMENTS, RESULTS, CONSTANTS, SCRATCH, RUN_PARALLEL, POOL, PARAMETER_COU
 // Enough claims for threads to even out their loads, and no more.
 enum { CLAIMS_PER_THREAD = 64 };
 
-static LLVMValueRef size(const hlo_codegen *g, int64_t number) {
-  return LLVMConstInt(g->i64, number, true);
-}
-
 static LLVMValueRef item(hlo_codegen *g, LLVMTypeRef type, LLVMValueRef array, int64_t index) {
-  return LLVMBuildGEP2(g->builder, type, array, (LLVMValueRef[]){size(g, index)}, 1, "");
+  return LLVMBuildGEP2(g->builder, type, array, (LLVMValueRef[]){hlo_codegen_index(g, index)}, 1,
+                       "");
 }
 
 static LLVMValueRef locate(hlo_codegen *g, const hlo_program *program, hlo_place place) {
@@ -31,8 +28,8 @@ static void launch_in_parallel(hlo_codegen *g, const hlo_function *kernel, LLVMV
   LLVMTypeRef types[] = {g->pointer, g->pointer, g->pointer, g->i64, g->i64};
   LLVMValueRef arguments[] = {
       LLVMGetParam(g->function, POOL), LLVMGetNamedFunction(g->module, kernel->name), buffers,
-      size(g, kernel->task_count),
-      size(g, 1 + kernel->task_count / CLAIMS_PER_THREAD / g->cpu->threads)};
+      hlo_codegen_index(g, kernel->task_count),
+      hlo_codegen_index(g, 1 + kernel->task_count / CLAIMS_PER_THREAD / g->cpu->threads)};
   LLVMBuildCall2(g->builder, LLVMFunctionType(LLVMVoidTypeInContext(g->context), types, 5, false),
                  LLVMGetParam(g->function, RUN_PARALLEL), arguments, 5, "");
 }
@@ -63,7 +60,8 @@ bool hlo_codegen_entry(hlo_codegen *g, const char *name, const hlo_program *prog
       launch_in_parallel(g, kernel, buffers);
     else
       hlo_codegen_call(g, kernel->name, 3,
-                       (LLVMValueRef[]){buffers, size(g, 0), size(g, kernel->task_count)});
+                       (LLVMValueRef[]){buffers, hlo_codegen_index(g, 0),
+                                        hlo_codegen_index(g, kernel->task_count)});
     any_parallel |= parallel;
   }
   LLVMBuildRetVoid(g->builder);

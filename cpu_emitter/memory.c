@@ -8,10 +8,6 @@ enum { CACHE_LINE = 64 };
 
 static int element_bytes(const hlo_value *x) { return hlo_type_size(x->type); }
 
-static LLVMValueRef size(const hlo_codegen *g, int64_t number) {
-  return LLVMConstInt(g->i64, number, true);
-}
-
 static LLVMValueRef advance(hlo_codegen *g, hlo_type type, LLVMValueRef pointer, LLVMValueRef by) {
   return LLVMBuildGEP2(g->builder, hlo_codegen_type(g, type, 1), pointer, &by, 1, "");
 }
@@ -30,8 +26,9 @@ static bool is_whole(const hlo_value *x) { return x->operands[2]->low >= x->lane
 static LLVMValueRef active_lanes(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef count = g->values[x->operands[2]->id];
   if (g->cpu->avx512 && !LLVMIsConstant(count)) {  // in a scalar register, off the vector units
-    LLVMValueRef bits = LLVMBuildLShr(g->builder, size(g, -1),
-                                      LLVMBuildSub(g->builder, size(g, 64), count, ""), "");
+    LLVMValueRef bits =
+        LLVMBuildLShr(g->builder, hlo_codegen_index(g, -1),
+                      LLVMBuildSub(g->builder, hlo_codegen_index(g, 64), count, ""), "");
     bits = LLVMBuildTrunc(g->builder, bits, LLVMIntTypeInContext(g->context, x->lanes), "");
     return LLVMBuildBitCast(g->builder, bits, hlo_codegen_type(g, HLO_PRED, x->lanes), "");
   }
@@ -55,15 +52,15 @@ static LLVMValueRef masked(hlo_codegen *g, const char *name, const hlo_value *x,
 
 static void copy_active_lanes(hlo_codegen *g, const hlo_value *x, LLVMValueRef to,
                               LLVMValueRef from) {
-  LLVMValueRef bytes =
-      LLVMBuildMul(g->builder, g->values[x->operands[2]->id], size(g, element_bytes(x)), "");
+  LLVMValueRef bytes = LLVMBuildMul(g->builder, g->values[x->operands[2]->id],
+                                    hlo_codegen_index(g, element_bytes(x)), "");
   LLVMBuildMemCpy(g->builder, to, 1, from, 1, bytes);
 }
 
 static hlo_fork if_partial(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef count = g->values[x->operands[2]->id];
-  return hlo_codegen_if_seldom(g,
-                               LLVMBuildICmp(g->builder, LLVMIntNE, count, size(g, x->lanes), ""));
+  return hlo_codegen_if_seldom(
+      g, LLVMBuildICmp(g->builder, LLVMIntNE, count, hlo_codegen_index(g, x->lanes), ""));
 }
 
 static LLVMValueRef load_vector(hlo_codegen *g, const hlo_value *x, LLVMValueRef from) {
@@ -94,7 +91,7 @@ static void store_whole(hlo_codegen *g, const hlo_value *x, LLVMValueRef to, LLV
     return;
   }
   LLVMValueRef past = LLVMBuildAnd(g->builder, LLVMBuildPtrToInt(g->builder, to, g->i64, ""),
-                                   size(g, bytes - 1), "");
+                                   hlo_codegen_index(g, bytes - 1), "");
   hlo_fork fork = hlo_codegen_if_seldom(g, LLVMBuildIsNotNull(g->builder, past, ""));
   aligned(LLVMBuildStore(g->builder, value, to), element_bytes(x));
   hlo_codegen_otherwise(g, &fork);
@@ -139,8 +136,8 @@ static LLVMValueRef permute_bytes(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef keys = LLVMBuildTrunc(g->builder, g->values[x->operands[3]->id], type, ""),
                halves[2];
   for (int half = 0; half < 2; half++) {
-    LLVMValueRef low = advance(g, HLO_U8, address(g, x), size(g, 128LL * half));
-    LLVMValueRef high = advance(g, HLO_U8, low, size(g, 64));
+    LLVMValueRef low = advance(g, HLO_U8, address(g, x), hlo_codegen_index(g, 128LL * half));
+    LLVMValueRef high = advance(g, HLO_U8, low, hlo_codegen_index(g, 64));
     LLVMValueRef arguments[] = {load_vector(g, x, low), keys, load_vector(g, x, high)};
     halves[half] =
         hlo_codegen_intrinsic(g, "llvm.x86.avx512.vpermi2var.qi.512", 0, NULL, 3, arguments);
@@ -149,7 +146,30 @@ static LLVMValueRef permute_bytes(hlo_codegen *g, const hlo_value *x) {
   return LLVMBuildSelect(g->builder, is_high, halves[1], halves[0], "");
 }
 
+// Elements in a fixed pattern within two vectors' reach: one load and a shuffle. NULL for others.
+static LLVMValueRef shuffle_neighbours(hlo_codegen *g, const hlo_value *x) {
+  LLVMValueRef offsets = g->values[x->operands[3]->id], picks[HLO_CPU_MOST_LANES];
+  if (!LLVMIsConstant(offsets) || !hlo_ir_is_constant(x->operands[2])) return NULL;
+  int64_t at[HLO_CPU_MOST_LANES], first = INT64_MAX, last = INT64_MIN;
+  for (int lane = 0; lane < x->lanes; lane++) {
+    at[lane] = LLVMConstIntGetSExtValue(
+        LLVMGetAggregateElement(offsets, lane < x->operands[2]->low ? lane : 0));
+    if (at[lane] < first) first = at[lane];
+    if (at[lane] > last) last = at[lane];
+  }
+  if (last - first >= 2LL * x->lanes) return NULL;
+  for (int lane = 0; lane < x->lanes; lane++)
+    picks[lane] = LLVMConstInt(g->i32, at[lane] - first, false);
+  LLVMTypeRef type = LLVMVectorType(hlo_codegen_type(g, x->type, 1), last - first + 1);
+  LLVMValueRef from = advance(g, x->type, address(g, x), hlo_codegen_index(g, first));
+  LLVMValueRef window = aligned(LLVMBuildLoad2(g->builder, type, from, ""), element_bytes(x));
+  return LLVMBuildShuffleVector(g->builder, window, LLVMGetPoison(type),
+                                LLVMConstVector(picks, x->lanes), "");
+}
+
 static LLVMValueRef gather(hlo_codegen *g, const hlo_value *x) {
+  LLVMValueRef shuffled = shuffle_neighbours(g, x);
+  if (shuffled) return shuffled;
   const hlo_value *array = x->operands[0], *base = x->operands[1], *offsets = x->operands[3];
   if (g->cpu->byte_permutes && element_bytes(x) == 1 && x->lanes == 64 && base->low >= 0 &&
       base->high + 256 <= array->size && offsets->low >= 0 && offsets->high < 256)
@@ -160,16 +180,16 @@ static LLVMValueRef gather(hlo_codegen *g, const hlo_value *x) {
     return masked(g, "llvm.masked.gather", x, advance(g, x->type, from, picks), NULL);
   // One load for each lane, with no branches: idle lanes repeat the first.
   if (!is_whole(x)) {
-    LLVMValueRef first = LLVMBuildExtractElement(g->builder, picks, size(g, 0), "");
+    LLVMValueRef first = LLVMBuildExtractElement(g->builder, picks, hlo_codegen_index(g, 0), "");
     picks = LLVMBuildSelect(g->builder, active_lanes(g, x), picks,
                             hlo_codegen_splat(g, first, x->lanes), "");
   }
   LLVMValueRef result = LLVMGetPoison(hlo_codegen_type(g, x->type, x->lanes));
   for (int lane = 0; lane < x->lanes; lane++) {
-    LLVMValueRef pick = LLVMBuildExtractElement(g->builder, picks, size(g, lane), "");
+    LLVMValueRef pick = LLVMBuildExtractElement(g->builder, picks, hlo_codegen_index(g, lane), "");
     LLVMValueRef element = LLVMBuildLoad2(g->builder, hlo_codegen_type(g, x->type, 1),
                                           advance(g, x->type, from, pick), "");
-    result = LLVMBuildInsertElement(g->builder, result, element, size(g, lane), "");
+    result = LLVMBuildInsertElement(g->builder, result, element, hlo_codegen_index(g, lane), "");
   }
   return result;
 }
@@ -187,7 +207,7 @@ static LLVMValueRef table(hlo_codegen *g, const hlo_value *x) {
 LLVMValueRef hlo_codegen_memory(hlo_codegen *g, const hlo_value *x) {
   switch (x->primitive) {
     case HLO_IR_BUFFER: {
-      LLVMValueRef number = size(g, (int64_t)x->bits);
+      LLVMValueRef number = hlo_codegen_index(g, (int64_t)x->bits);
       LLVMValueRef slot =
           LLVMBuildGEP2(g->builder, g->pointer, LLVMGetParam(g->function, 0), &number, 1, "");
       return LLVMBuildLoad2(g->builder, g->pointer, slot, "");
@@ -205,8 +225,8 @@ LLVMValueRef hlo_codegen_memory(hlo_codegen *g, const hlo_value *x) {
     default: {
       LLVMValueRef bytes = LLVMBuildPtrToInt(g->builder, g->values[x->operands[0]->id], g->i64, "");
       LLVMValueRef elements =
-          LLVMBuildUDiv(g->builder, bytes, size(g, element_bytes(x->operands[0])), "");
-      return LLVMBuildURem(g->builder, elements, size(g, (int64_t)x->bits), "");
+          LLVMBuildUDiv(g->builder, bytes, hlo_codegen_index(g, element_bytes(x->operands[0])), "");
+      return LLVMBuildURem(g->builder, elements, hlo_codegen_index(g, (int64_t)x->bits), "");
     }
   }
 }

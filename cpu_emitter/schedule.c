@@ -1,25 +1,19 @@
 #include "cpu_emitter/schedule.h"
 
-#include <stdlib.h>
-
 #include "cpu_emitter/target.h"
 #include "fusion/kernel/index.h"
 
-static int64_t knob(const char *name, int64_t value) {
-  return getenv(name) ? atoll(getenv(name)) : value;
-}
-// Costs are in vector instructions. The benchmarks behind these are the chain family and bench/.
-#define TASK_COST knob("TASK_COST", 16000)
-#define STAGE_COST knob("STAGE_COST", 20)
-#define BLOCK_VECTORS knob("BLOCK_VECTORS", 32)
-#define UNROLL knob("UNROLL", 1)
+// Costs are in vector instructions.
 enum {
-  SHORT_BODY_COST = 24,  // a loop this short gets a separate tail, to be rid of the masks
-  INLINE_COST = 600,     // past this, a kernel calls its math functions, and compiles sooner
-  MOST_LIVE_VALUES = 8,  // between stages, so that their blocks stay in L1
-  LONG_ROW_VECTORS = 8,  // a row this long wastes little on its last vector
-  LONGEST_PERIOD_COST = 96,
-  MEMORY_COST = 3,  // of moving one vector
+  MEMORY_COST = 3,     // of moving one vector
+  TASK_COST = 16000,   // about 2 us; at four times that, activations_64k is a tenth slower
+  STAGE_COST = 20,     // activations_4m takes 1.6 times as long at 50, and 2.4 times with no stages
+  BLOCK_VECTORS = 32,  // of a staged value; 16 to 64 time alike on the chain family
+  MOST_LIVE_VALUES = 8,      // between stages, so that their blocks stay in L1
+  SHORT_BODY_COST = 24,      // a loop this short gets a separate tail, to be rid of the masks
+  INLINE_COST = 600,         // past this, a kernel calls its math functions, and compiles sooner
+  LONG_ROW_VECTORS = 8,      // a row this long wastes little on its last vector
+  LONGEST_PERIOD_COST = 96,  // of a loop that is unrolled until it ends with a row
 };
 
 typedef struct planner {
@@ -106,28 +100,16 @@ static void add_vector_loops(planner *p, hlo_stage *stage, int axis, int64_t unr
   add_loop(p, stage, (hlo_loop){axis, 1, .role = HLO_LANES});
 }
 
-// Whether every read either follows the axis or sees the same elements in each row.
-static bool only_rows_are_broadcast(const hlo_stages *stages, int64_t row) {
-  hlo_values values = hlo_stages_values(stages);
-  for (int i = 0; i < values.count; i++) {
-    const hlo_value *x = values.at[i];
-    if (x->primitive == HLO_IR_READ && x->axes && x->operands[1] != stages->axes.at[0] &&
-        x->operands[0]->size != row)
-      return false;
-  }
-  return true;
-}
-
 // Rows get their own loop unless they are short. Short ones are walked as one flat array: if a few
-// vectors end together with a row, unrolled that far, so that a broadcast row stays in registers.
+// vectors end together with a row, unrolled that far, so that each vector of a broadcast has a
+// fixed pattern.
 // Returns how far to unroll.
 static int64_t choose_axes(planner *p) {
   const hlo_stages *stages = p->schedule.stages;
   int64_t row = hlo_stages_row_length(stages, 0), period = row / hlo_gcd(row, p->lanes);
-  if (row == hlo_stages_extent(stages, 0)) return UNROLL;
+  if (row == hlo_stages_extent(stages, 0)) return 1;
   if (row < LONG_ROW_VECTORS * p->lanes) {
-    if (period * p->cost <= LONGEST_PERIOD_COST && only_rows_are_broadcast(stages, row))
-      return period;
+    if (period * p->cost <= LONGEST_PERIOD_COST) return period;
     if (row % p->lanes == 0 || 4 * row < p->lanes) return 1;
   }
   p->schedule.stages = hlo_stages_split(stages, 0, row);
@@ -144,7 +126,7 @@ hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
   planner p = {.job = stages->graph->unit->job, .cpu = context, .schedule = {.stages = stages}};
   measure(&p);
   p.schedule.share_calls = p.cost > INLINE_COST;
-  p.schedule.streaming = p.bytes > knob("STREAM", p.cpu->cache_bytes);
+  p.schedule.streaming = p.bytes > p.cpu->cache_bytes;
   int64_t unroll = choose_axes(&p);
   stages = p.schedule.stages;
   int axis = stages->axes.count - 1;

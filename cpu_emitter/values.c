@@ -3,8 +3,6 @@
 
 #include "cpu_emitter/codegen.h"
 
-enum { MOST_LANES = 64 };
-
 LLVMTypeRef hlo_codegen_type(const hlo_codegen *g, hlo_type type, int lanes) {
   LLVMTypeRef element = type == HLO_F32   ? LLVMFloatTypeInContext(g->context)
                         : type == HLO_F64 ? LLVMDoubleTypeInContext(g->context)
@@ -23,7 +21,7 @@ LLVMValueRef hlo_codegen_splat(hlo_codegen *g, LLVMValueRef scalar, int lanes) {
 }
 
 LLVMValueRef hlo_codegen_ramp(LLVMTypeRef element, int first, int lanes) {
-  LLVMValueRef numbers[MOST_LANES];
+  LLVMValueRef numbers[HLO_CPU_MOST_LANES];
   for (int i = 0; i < lanes; i++) numbers[i] = LLVMConstInt(element, first + i, false);
   return LLVMConstVector(numbers, lanes);
 }

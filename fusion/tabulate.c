@@ -9,7 +9,7 @@
 enum {
   BYTE_SHUFFLE_COST = 2,  // 8 bits to 8 bits, on a device with fast byte tables
   BYTE_GATHER_COST = 40,
-  WORD_GATHER_COST = 120,
+  WORD_GATHER_COST = 60,  // chain/4/f16/4M is 2.4 times as fast from a table; one link is slower
 };
 // A table of 2^16 entries takes long to fill and pushes much out of the cache.
 enum { MIN_WORD_LOOKUP_ELEMENTS = 1 << 20 };
