@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "client_lib/client.h"
 
 static hlo_status out_of_memory(const hlo_buffer *buffer, hlo_error *error) {
@@ -12,7 +13,8 @@ static hlo_status out_of_memory(const hlo_buffer *buffer, hlo_error *error) {
 static hlo_status attach_on_host(hlo_buffer *buffer, void *const *given, hlo_error *error) {
   if (!given) {
     buffer->memory =
-        hlo_host_allocate(buffer->client, hlo_shape_bytes(buffer->shape), &buffer->arena);
+        hlo_array_allocate(hlo_shape_bytes(buffer->shape),
+                           atomic_fetch_add(&buffer->client->buffers_made, 1), &buffer->arena);
     return buffer->memory ? HLO_OK : out_of_memory(buffer, error);
   }
   buffer->memory = *given;

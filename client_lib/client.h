@@ -7,7 +7,7 @@
 // The user holds one reference, and each executable and buffer another.
 struct hlo_client {
   atomic_int references;
-  atomic_uint large_buffers;  // made so far
+  atomic_uint buffers_made;
   hlo_arena arena;
   hlo_device *device;
 };
@@ -46,9 +46,6 @@ hlo_device *hlo_reference_open(hlo_job *job, hlo_arena *owner);
 static inline bool hlo_client_uses_host_memory(const hlo_client *client) {
   return !client->device->run_on_device;
 }
-
-// Host memory for a buffer, released with `owner`; NULL if there is none.
-void *hlo_host_allocate(hlo_client *client, int64_t bytes, hlo_arena *owner);
 
 // Returns from a public function unless the pointer was given.
 #define HLO_REQUIRE(pointer, error)                                                         \

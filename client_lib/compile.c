@@ -11,14 +11,10 @@ typedef struct compilation {
   hlo_executable *executable;
 } compilation;
 
-static void *allocate(hlo_job *job, hlo_executable *e, int count, size_t size) {
-  return hlo_job_require(job, hlo_arena_allocate(&e->arena, (size_t)count, size));
-}
-
 static const hlo_port *make_ports(hlo_job *job, hlo_executable *e, const hlo_shape *whole) {
   const hlo_shape **leaves = HLO_NEW(job, const hlo_shape *, whole->leaf_count);
   hlo_shape_flatten(whole, leaves);
-  hlo_port *ports = allocate(job, e, whole->leaf_count, sizeof *ports);
+  hlo_port *ports = HLO_NEW_IN(job, &e->arena, hlo_port, whole->leaf_count);
   for (int i = 0; i < whole->leaf_count; i++) {
     const hlo_shape *leaf = leaves[i];
     hlo_job_check(job, hlo_shape_array(&e->arena, leaf->type, leaf->rank, leaf->dims,
@@ -35,10 +31,10 @@ static void describe_interface(hlo_job *job, hlo_executable *e, const hlo_module
   hlo_job_check(job, hlo_shape_tuple(&job->arena, module->parameter_count, each, &all, job->error));
   e->argument_count = all->leaf_count;
   e->arguments = make_ports(job, e, all);
-  e->argument_free_from = allocate(job, e, e->argument_count, sizeof(int));
+  e->argument_free_from = HLO_NEW_IN(job, &e->arena, int, e->argument_count);
   e->result_count = module->root->shape->leaf_count;
   e->results = make_ports(job, e, module->root->shape);
-  e->result_written_by = allocate(job, e, e->result_count, sizeof(int));
+  e->result_written_by = HLO_NEW_IN(job, &e->arena, int, e->result_count);
 }
 
 static void release_module(void *module) { hlo_module_destroy(module); }
@@ -52,7 +48,7 @@ static void compile(hlo_job *job, void *context) {
   hlo_device *device = c->client->device;
   if (!device->compile) {
     e->code = hlo_module_retain(c->module);
-    if (!hlo_arena_adopt(&e->arena, release_module, e->code)) hlo_job_require(job, NULL);
+    hlo_job_hand_to(job, &e->arena, release_module, e->code);
     return;
   }
   const hlo_module *fused = hlo_fused_module(job, c->module, device, c->options);
@@ -111,9 +107,11 @@ int64_t hlo_executable_scratch_bytes(const hlo_executable *executable) {
   return executable ? executable->scratch_bytes : 0;
 }
 
+// The types must agree, or OpenCL C would let a driver move a write ahead of a read.
 bool hlo_executable_may_overwrite(const hlo_executable *executable, int result, int parameter) {
   return hlo_executable_result_shape(executable, result) &&
          hlo_executable_parameter_shape(executable, parameter) &&
+         executable->results[result].shape->type == executable->arguments[parameter].shape->type &&
          executable->results[result].bytes == executable->arguments[parameter].bytes &&
          executable->result_written_by[result] >= executable->argument_free_from[parameter];
 }

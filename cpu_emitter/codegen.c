@@ -57,9 +57,9 @@ static loop begin_loop(hlo_codegen *g, LLVMValueRef begin, LLVMValueRef end, boo
   return l;
 }
 
-static void end_loop(hlo_codegen *g, loop l, LLVMValueRef end, uint64_t step) {
+static void end_loop(hlo_codegen *g, loop l, LLVMValueRef end) {
   LLVMBasicBlockRef last = LLVMGetInsertBlock(g->builder);
-  LLVMValueRef next = LLVMBuildNSWAdd(g->builder, l.counter, LLVMConstInt(g->i64, step, false), "");
+  LLVMValueRef next = LLVMBuildNSWAdd(g->builder, l.counter, LLVMConstInt(g->i64, 1, false), "");
   LLVMAddIncoming(l.counter, &next, &last, 1);
   LLVMBuildCondBr(g->builder, LLVMBuildICmp(g->builder, LLVMIntSLT, next, end, ""), l.body,
                   l.after);
@@ -90,11 +90,11 @@ static LLVMValueRef call_if_needed(hlo_codegen *g, const hlo_value *x) {
 static void translate_block(hlo_codegen *g, const hlo_block *block);
 
 static LLVMValueRef translate_loop(hlo_codegen *g, const hlo_value *x) {
-  const hlo_value *begin = x->operands[0], *end = x->operands[1];
-  loop l = begin_loop(g, g->values[begin->id], g->values[end->id], begin->high >= end->low);
+  LLVMValueRef trips = g->values[x->operands[0]->id];
+  loop l = begin_loop(g, LLVMConstNull(g->i64), trips, x->operands[0]->low <= 0);
   g->values[x->id] = l.counter;
   translate_block(g, x->body);
-  end_loop(g, l, g->values[end->id], x->bits);
+  end_loop(g, l, trips);
   return l.counter;
 }
 
@@ -161,7 +161,7 @@ static void translate_kernel(hlo_codegen *g, const hlo_function *f) {
   if (f->task_count > 1) tasks = begin_loop(g, LLVMGetParam(g->function, 1), end, false);
   g->task = tasks.counter;
   translate_block(g, &f->body);
-  if (f->task_count > 1) end_loop(g, tasks, end, 1);
+  if (f->task_count > 1) end_loop(g, tasks, end);
   // Streaming stores are not ordered with the store that tells another thread of them.
   if (g->streams) hlo_codegen_intrinsic(g, "llvm.x86.sse.sfence", 0, NULL, 0, NULL);
   LLVMBuildRetVoid(g->builder);

@@ -5,10 +5,6 @@
 #include "gpu_emitter/emitter.h"
 #include "gpu_emitter/opencl.h"
 
-void hlo_cl_own(hlo_job *job, hlo_arena *owner, void (*release)(void *), void *object) {
-  if (!hlo_arena_adopt(owner, release, object)) hlo_job_require(job, NULL);
-}
-
 // ---- Memory
 
 cl_mem hlo_cl_allocate(hlo_job *job, const hlo_cl_device *device, int64_t bytes,
@@ -153,12 +149,12 @@ static void create_queue(hlo_job *job, hlo_cl_device *device, hlo_arena *owner) 
   cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
   device->context = clCreateContext(properties, 1, &device->traits.id, NULL, NULL, &code);
   hlo_cl_check(job, code, "creating a context");
-  hlo_cl_own(job, owner, release_context, device->context);
+  hlo_job_hand_to(job, owner, release_context, device->context);
 
   device->queue = clCreateCommandQueue(device->context, device->traits.id,
                                        device->profiling ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
   hlo_cl_check(job, code, "creating a queue");
-  hlo_cl_own(job, owner, finish_and_release_queue, device->queue);
+  hlo_job_hand_to(job, owner, finish_and_release_queue, device->queue);
 }
 
 static void query_queue(hlo_job *job, cl_command_queue queue, cl_command_queue_info what,
@@ -179,18 +175,14 @@ static void borrow_queue(hlo_job *job, hlo_cl_device *device, hlo_arena *owner) 
   device->traits = hlo_cl_describe(job, id);
 
   hlo_cl_check(job, clRetainContext(device->context), "retaining a context");
-  hlo_cl_own(job, owner, release_context, device->context);
+  hlo_job_hand_to(job, owner, release_context, device->context);
   hlo_cl_check(job, clRetainCommandQueue(queue), "retaining a queue");
-  hlo_cl_own(job, owner, release_queue, queue);
-}
-
-static const char *keep_string(hlo_job *job, hlo_arena *owner, const char *string) {
-  return hlo_job_require(job, hlo_arena_copy(owner, string, strlen(string) + 1, 1));
+  hlo_job_hand_to(job, owner, release_queue, queue);
 }
 
 hlo_device *hlo_opencl_open(hlo_job *job, const hlo_options *options, void *queue,
                             hlo_arena *owner) {
-  hlo_cl_device *device = hlo_job_require(job, hlo_arena_allocate(owner, 1, sizeof *device));
+  hlo_cl_device *device = HLO_NEW_IN(job, owner, hlo_cl_device, 1);
   hlo_cl_traits *traits = &device->traits;
   if (queue) {
     device->queue = queue;
@@ -202,8 +194,8 @@ hlo_device *hlo_opencl_open(hlo_job *job, const hlo_options *options, void *queu
   }
   if (!traits->usable)
     hlo_job_fail(job, HLO_UNSUPPORTED, "opencl: cannot use %s", traits->description);
-  traits->name = keep_string(job, owner, traits->name);
-  traits->description = keep_string(job, owner, traits->description);
+  traits->name = hlo_job_keep_text(job, owner, traits->name);
+  traits->description = hlo_job_keep_text(job, owner, traits->description);
 
   device->base = (hlo_device){
       .description = traits->description,

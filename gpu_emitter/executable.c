@@ -37,9 +37,6 @@ typedef struct executable {
   pthread_mutex_t lock;
 } executable;
 
-#define OWNED(type, count) \
-  ((type *)hlo_job_require(job, hlo_arena_allocate(owner, (size_t)(count), sizeof(type))))
-
 // ---- Building
 
 static void release_program(void *program) { clReleaseProgram(program); }
@@ -78,7 +75,7 @@ cl_program hlo_cl_build(hlo_job *job, const hlo_cl_device *device, const char *s
   cl_int code = CL_SUCCESS;
   cl_program built = clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
   hlo_cl_check(job, code, "loading the program");
-  hlo_cl_own(job, owner, release_program, built);
+  hlo_job_hand_to(job, owner, release_program, built);
 
   // Without -w, some drivers print a count of their warnings.
   const char *flags =
@@ -108,7 +105,7 @@ static kernel load_kernel(hlo_job *job, const hlo_cl_traits *traits, cl_program 
   cl_int code = CL_SUCCESS;
   cl_kernel handle = clCreateKernel(built, f->name, &code);
   hlo_cl_check(job, code, "loading a kernel");
-  hlo_cl_own(job, owner, release_kernel, handle);
+  hlo_job_hand_to(job, owner, release_kernel, handle);
 
   size_t tasks = (size_t)f->task_count;
   size_t most = kernel_limit(job, handle, traits->id, CL_KERNEL_WORK_GROUP_SIZE);
@@ -124,7 +121,7 @@ static void load_launches(hlo_job *job, executable *exe, hlo_program *program, h
   hlo_text source = {.job = job};
   bool needs_doubles = hlo_opencl_print(unit, &source);
   cl_program built = hlo_cl_build(job, exe->device, source.chars, needs_doubles, owner);
-  kernel *kernels = OWNED(kernel, unit->kernels.count);
+  kernel *kernels = HLO_NEW_IN(job, owner, kernel, unit->kernels.count);
   for (int i = 0; i < unit->kernels.count; i++)
     kernels[i] = load_kernel(job, &exe->device->traits, built, unit->kernels.at[i], owner);
 
@@ -139,13 +136,14 @@ static void load_launches(hlo_job *job, executable *exe, hlo_program *program, h
 static void *own_memory(hlo_job *job, const hlo_cl_device *device, int64_t bytes,
                         const void *contents, hlo_arena *owner) {
   cl_mem memory = hlo_cl_allocate(job, device, bytes, contents);
-  hlo_cl_own(job, owner, hlo_cl_release_memory, memory);
+  hlo_job_hand_to(job, owner, hlo_cl_release_memory, memory);
   return memory;
 }
 
 static staging plan_staging(hlo_job *job, int count, const hlo_shape *const *shapes,
                             hlo_arena *owner) {
-  staging planned = {count, OWNED(int64_t, count), OWNED(void *, count)};
+  staging planned = {count, HLO_NEW_IN(job, owner, int64_t, count),
+                     HLO_NEW_IN(job, owner, void *, count)};
   for (int i = 0; i < count; i++) planned.bytes[i] = hlo_shape_bytes(shapes[i]);
   return planned;
 }
@@ -167,18 +165,18 @@ static void release_executable(void *code) {
 }
 
 void *hlo_cl_compile(hlo_job *job, hlo_device *device, hlo_program *program, hlo_arena *owner) {
-  executable *exe = OWNED(executable, 1);
+  executable *exe = HLO_NEW_IN(job, owner, executable, 1);
   *exe = (executable){
       .device = (hlo_cl_device *)device,
       .launch_count = program->launches.count,
-      .launches = OWNED(launch, program->launches.count),
-      .constants = OWNED(void *, program->constants.count),
-      .slots = OWNED(void *, program->slots.count),
+      .launches = HLO_NEW_IN(job, owner, launch, program->launches.count),
+      .constants = HLO_NEW_IN(job, owner, void *, program->constants.count),
+      .slots = HLO_NEW_IN(job, owner, void *, program->slots.count),
       .arguments = plan_staging(job, program->arguments.count, program->arguments.at, owner),
       .results = plan_staging(job, program->results.count, program->results.at, owner),
       .lock = PTHREAD_MUTEX_INITIALIZER,
   };
-  hlo_cl_own(job, owner, release_executable, exe);
+  hlo_job_hand_to(job, owner, release_executable, exe);
 
   for (int i = 0; i < program->constants.count; i++) {
     const hlo_op *constant = program->constants.at[i];

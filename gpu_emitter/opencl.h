@@ -48,8 +48,6 @@ hlo_cl_traits hlo_cl_choose(hlo_job *job, int number);
 cl_mem hlo_cl_allocate(hlo_job *job, const hlo_cl_device *device, int64_t bytes,
                        const void *contents);
 void hlo_cl_release_memory(void *memory);
-// Has `owner` release the object, or ends the job.
-void hlo_cl_own(hlo_job *job, hlo_arena *owner, void (*release)(void *), void *object);
 
 // ---- executable.c
 

@@ -33,7 +33,6 @@ static double largest_magnitude(const hlo_value *index) {
 static double reach(const hlo_value *value) {
   if (value->primitive == HLO_IR_BUFFER) return (double)value->size;
   if (value->type != HLO_INDEX) return 0;
-  if (value->primitive == HLO_IR_LOOP) return largest_magnitude(value) + (double)value->bits;
   if (value->primitive != HLO_IR_AFFINE) return largest_magnitude(value);
   double sum = fabs((double)(int64_t)value->bits);
   for (int i = 0; i < value->operand_count; i++)
@@ -118,9 +117,9 @@ static void print_block(printer *p, const hlo_block *block, const char *indent) 
         break;
       case HLO_IR_STORE: hlo_print(&p->code, "%s%s\n", indent, hlo_cl_store(s, v, indent)); break;
       case HLO_IR_LOOP:
-        hlo_print(&p->code, "%sfor (%s %s = %s; %s < %s; %s += %" PRIu64 ") {\n", indent,
-                  hlo_cl_type(s, HLO_INDEX, 1), name, hlo_cl_operand(s, v->operands[0], 1), name,
-                  hlo_cl_operand(s, v->operands[1], 1), name, v->bits);
+        hlo_print(&p->code, "%sfor (%s %s = 0; %s < %s; %s++) {\n", indent,
+                  hlo_cl_type(s, HLO_INDEX, 1), name, name, hlo_cl_operand(s, v->operands[0], 1),
+                  name);
         print_block(p, v->body, hlo_format(s->job, "%s  ", indent));
         hlo_print(&p->code, "%s}\n", indent);
         break;

@@ -205,12 +205,7 @@ void hlo_index_derive_bounds(hlo_value *x) {
                  hlo_gcd(operand[0]->multiple, operand[1]->multiple));
       break;
     }
-    case HLO_IR_LOOP: {
-      int64_t multiple = hlo_gcd(operand[0]->multiple, (int64_t)x->bits);
-      set_bounds(x, operand[0]->low, floor_div(operand[1]->high - 1, multiple) * multiple,
-                 multiple);
-      break;
-    }
+    case HLO_IR_LOOP: set_bounds(x, 0, operand[0]->high - 1, 1); break;
     default:  // an axis, a task or a conversion states its own extent, if it has one
       set_bounds(x, x->size ? 0 : -UNBOUNDED, x->size ? x->size - 1 : UNBOUNDED, 1);
   }

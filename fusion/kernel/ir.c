@@ -183,13 +183,11 @@ hlo_value *hlo_ir_table_read(hlo_type type, int64_t size, const void *elements, 
   return hlo_ir_read(hlo_ir_make(index->function, &table), index);
 }
 
-hlo_value *hlo_ir_begin_loop(hlo_value *begin, hlo_value *end, int64_t step) {
-  hlo_function *f = begin->function;
-  hlo_value *loop = hlo_ir_intern(f, &(hlo_value){.primitive = HLO_IR_LOOP,
-                                                  .type = HLO_INDEX,
-                                                  .bits = (uint64_t)step,
-                                                  .operand_count = 2,
-                                                  .operands = (hlo_value *[]){begin, end}});
+hlo_value *hlo_ir_begin_loop(hlo_value *trips) {
+  hlo_function *f = trips->function;
+  hlo_value *loop = hlo_ir_intern(
+      f, &(hlo_value){
+             .primitive = HLO_IR_LOOP, .type = HLO_INDEX, .operand_count = 1, .operands = &trips});
   hlo_block body = {.depth = f->open_block->depth + 1, .parent = f->open_block};
   f->open_block = loop->block = loop->body = HLO_COPY(f->unit->job, hlo_block, &body, 1);
   return loop;

@@ -105,7 +105,7 @@ hlo_value *hlo_ir_read(hlo_value *array, hlo_value *index);
 hlo_value *hlo_ir_table_read(hlo_type type, int64_t size, const void *elements, hlo_value *index);
 
 // Values made between these two calls go into the loop, if they depend on it or have side effects.
-hlo_value *hlo_ir_begin_loop(hlo_value *begin, hlo_value *end, int64_t step);
+hlo_value *hlo_ir_begin_loop(hlo_value *trips);
 void hlo_ir_end_loop(hlo_value *loop);
 
 // Pure functions are defined once in a unit, for each name and type of first argument. Lowering

@@ -147,8 +147,9 @@ static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *p
   val length = sub(end, begin);
   if (length->high <= 0) return;
   bool once = length->low > 0 && length->high <= loop.step;
-  val trips = hlo_index_divide(add(greater(length, constant(l, 0)), constant(l, loop.step - 1)), loop.step);
-  val trip = once ? constant(l, 0) : hlo_ir_begin_loop(constant(l, 0), trips, 1);
+  val trips =
+      hlo_index_divide(add(greater(length, constant(l, 0)), constant(l, loop.step - 1)), loop.step);
+  val trip = once ? constant(l, 0) : hlo_ir_begin_loop(trips);
   val offset = hlo_index_add(begin, loop.step, trip);
 
   hlo_point inside = *point;
