@@ -1,18 +1,5 @@
 #include "tests/support/backends.h"
 
-#include <stdlib.h>
-
-int backend_extra_stride(void) {
-  const char *text = getenv("HLOFUSE_TEST_STRIDE");
-  long stride = text ? strtol(text, NULL, 10) : 1;
-  return stride > 1 && stride <= 1000 ? (int)stride : 1;
-}
-
-bool backend_takes(const backend *on, int number) {
-  int stride = on->stride * backend_extra_stride();
-  return stride <= 1 || number % stride == 0;
-}
-
 hlo_executable *backend_compile(const backend *on, const hlo_module *module) {
   hlo_options *options = NULL;
   ASSERT_SUCCEEDS(hlo_options_create(&options, &error));
@@ -28,3 +15,11 @@ hlo_executable *backend_compile(const backend *on, const hlo_module *module) {
   hlo_options_destroy(options);
   return executable;
 }
+
+#ifdef HLOFUSE_OPENCL
+// LeakSanitizer asks for this. PoCL never frees the LLVM passes that it builds kernels with.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+HLO_API const char *__lsan_default_suppressions(void) { return "leak:libpocl\n"; }
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+HLO_API const char *__lsan_default_options(void) { return "print_suppressions=0"; }
+#endif
