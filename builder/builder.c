@@ -136,14 +136,16 @@ hlo_op *hlo_builder_add(hlo_builder *b, const hlo_op *prototype) {
   op.builder = b;
   op.operands = copy(b, op.operands, (size_t)op.operand_count, sizeof(hlo_op *));
   op.attributes = copy_attributes(b, prototype);
-  hlo_builder_retain(b, op.callee);
+  op.callees = copy(b, op.callees, (size_t)op.callee_count, sizeof(hlo_module *));
+  for (int i = 0; i < op.callee_count; i++) hlo_builder_retain(b, prototype->callees[i]);
   if (module->op_count == b->op_capacity) grow_op_list(b);
   hlo_op *added = copy(b, &op, 1, sizeof op);
   if (!added) return NULL;
 
   module->ops[module->op_count++] = added;
   module->parameter_count += op.opcode == HLO_OP_PARAMETER;
-  if (op.callee && module->depth <= op.callee->depth) module->depth = op.callee->depth + 1;
+  for (int i = 0; i < op.callee_count; i++)
+    if (module->depth <= op.callees[i]->depth) module->depth = op.callees[i]->depth + 1;
   return added;
 }
 

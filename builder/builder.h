@@ -6,9 +6,9 @@
 #include "hlofuse/builder.h"
 
 // Appends a copy of `prototype`, checked by its shape rule, with no implicit broadcasting. Its
-// `shape` is needed only where the rule cannot infer it. The operand list and the attributes are
-// copied and the callee is retained; the shape, literal and label must outlive the module. Returns
-// NULL after any error, or if an operand is NULL.
+// `shape` is needed only where the rule cannot infer it. The lists and the attributes are
+// copied and the callees are retained; the shape, literal and label must outlive the module.
+// Returns NULL after any error, or if an operand is NULL.
 hlo_op *hlo_builder_add(hlo_builder *b, const hlo_op *prototype);
 
 // Keeps `module` alive for as long as the module being built, which may then point into it.

@@ -121,6 +121,12 @@ hlo_op *hlo_shift_right_arithmetic(hlo_op *x, hlo_op *amount) {
 hlo_op *hlo_shift_right_logical(hlo_op *x, hlo_op *amount) {
   return binary(HLO_OP_SHIFT_RIGHT_LOGICAL, x, amount);
 }
+hlo_op *hlo_next_after(hlo_op *x, hlo_op *toward) { return binary(HLO_OP_NEXT_AFTER, x, toward); }
+hlo_op *hlo_polygamma(hlo_op *n, hlo_op *x) { return binary(HLO_OP_POLYGAMMA, n, x); }
+hlo_op *hlo_zeta(hlo_op *s, hlo_op *q) { return binary(HLO_OP_ZETA, s, q); }
+hlo_op *hlo_complex(hlo_op *real, hlo_op *imaginary) {
+  return binary(HLO_OP_COMPLEX, real, imaginary);
+}
 
 static hlo_op *unary(hlo_opcode opcode, hlo_op *x) {
   return elementwise((hlo_op){.opcode = opcode}, x, NULL, NULL);
@@ -158,3 +164,18 @@ hlo_op *hlo_tanh(hlo_op *x) { return unary(HLO_OP_TANH, x); }
 hlo_op *hlo_asinh(hlo_op *x) { return unary(HLO_OP_ASINH, x); }
 hlo_op *hlo_acosh(hlo_op *x) { return unary(HLO_OP_ACOSH, x); }
 hlo_op *hlo_atanh(hlo_op *x) { return unary(HLO_OP_ATANH, x); }
+hlo_op *hlo_popcnt(hlo_op *x) { return unary(HLO_OP_POPCNT, x); }
+hlo_op *hlo_clz(hlo_op *x) { return unary(HLO_OP_CLZ, x); }
+hlo_op *hlo_erfc(hlo_op *x) { return unary(HLO_OP_ERFC, x); }
+hlo_op *hlo_erf_inv(hlo_op *x) { return unary(HLO_OP_ERF_INV, x); }
+hlo_op *hlo_lgamma(hlo_op *x) { return unary(HLO_OP_LGAMMA, x); }
+hlo_op *hlo_digamma(hlo_op *x) { return unary(HLO_OP_DIGAMMA, x); }
+hlo_op *hlo_bessel_i1e(hlo_op *x) { return unary(HLO_OP_BESSEL_I1E, x); }
+hlo_op *hlo_real(hlo_op *x) { return unary(HLO_OP_REAL, x); }
+hlo_op *hlo_imag(hlo_op *x) { return unary(HLO_OP_IMAG, x); }
+
+hlo_op *hlo_reduce_precision(hlo_op *x, int exponent_bits, int mantissa_bits) {
+  hlo_op op = {.opcode = HLO_OP_REDUCE_PRECISION,
+               HLO_ATTRIBUTES(HLO_ONE(exponent_bits), HLO_ONE(mantissa_bits))};
+  return elementwise(op, x, NULL, NULL);
+}

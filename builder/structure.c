@@ -1,27 +1,34 @@
-// Builder functions for the ops that compute nothing: sources, shapes, tuples and calls.
+// Builder functions for the ops that compute nothing: sources, shapes and tuples.
 #include <string.h>
 
 #include "builder/state.h"
 
-#define ONE_NUMBER(number)                          \
-  .attribute_count = 1, .attributes = &(hlo_ints) { \
-    1, &(int64_t) { number }                        \
-  }
-
-// The shape that an op states for its result, or NULL with an error that names the op.
-static const hlo_shape *result_shape(hlo_builder *b, hlo_opcode opcode, hlo_type type, int rank,
-                                     const int64_t *dims) {
-  const char *name = hlo_op_table[opcode].name;
-  if (!hlo_builder_accepts(b, name, 0, NULL)) return NULL;
-  const hlo_shape *shape = hlo_builder_shape(b, type, rank, dims);
-  if (!shape) hlo_builder_blame(b, name);
-  return shape;
-}
-
 hlo_op *hlo_parameter(hlo_builder *b, int number, hlo_type type, int rank, const int64_t *dims,
                       const char *name) {
-  hlo_op op = {.opcode = HLO_OP_PARAMETER, ONE_NUMBER(number)};
-  op.shape = result_shape(b, op.opcode, type, rank, dims);
+  hlo_op op = {.opcode = HLO_OP_PARAMETER, HLO_ATTRIBUTES(HLO_ONE(number))};
+  op.shape = hlo_builder_result(b, op.opcode, type, rank, dims);
+  op.label = hlo_builder_text(b, name);
+  return hlo_builder_add(b, &op);
+}
+
+// NULL after any error.
+static const hlo_shape *copy_shape(hlo_builder *b, const hlo_shape *shape) {
+  if (shape->type != HLO_TUPLE) return hlo_builder_shape(b, shape->type, shape->rank, shape->dims);
+  const hlo_shape **elements =
+      hlo_builder_allocate(b, (size_t)shape->tuple_count, sizeof(hlo_shape *));
+  for (int i = 0; elements && i < shape->tuple_count; i++) {
+    elements[i] = copy_shape(b, shape->tuple[i]);
+    if (!elements[i]) return NULL;
+  }
+  const hlo_shape *copy = NULL;
+  if (elements) hlo_shape_tuple(&b->module->arena, shape->tuple_count, elements, &copy, &b->error);
+  return copy;
+}
+
+hlo_op *hlo_parameter_of_shape(hlo_builder *b, int number, const hlo_shape *shape,
+                               const char *name) {
+  hlo_op op = {.opcode = HLO_OP_PARAMETER, HLO_ATTRIBUTES(HLO_ONE(number))};
+  op.shape = shape ? copy_shape(b, shape) : NULL;
   op.label = hlo_builder_text(b, name);
   return hlo_builder_add(b, &op);
 }
@@ -38,24 +45,35 @@ static const void *copy_literal(hlo_builder *b, const hlo_shape *shape, const vo
 hlo_op *hlo_constant(hlo_builder *b, hlo_type type, int rank, const int64_t *dims,
                      const void *data) {
   hlo_op op = {.opcode = HLO_OP_CONSTANT};
-  op.shape = result_shape(b, op.opcode, type, rank, dims);
+  op.shape = hlo_builder_result(b, op.opcode, type, rank, dims);
   if (op.shape && (data || !op.shape->element_count)) op.literal = copy_literal(b, op.shape, data);
   return hlo_builder_add(b, &op);
 }
 
 hlo_op *hlo_scalar(hlo_builder *b, hlo_type type, double value) {
-  uint64_t element = 0;
-  hlo_element_set(type, &element, 0, value);
-  return hlo_constant(b, type, 0, NULL, &element);
+  uint64_t element[2] = {0};
+  hlo_element_set(type, element, 0, value);
+  return hlo_constant(b, type, 0, NULL, element);
 }
 
 hlo_op *hlo_scalar_like(const hlo_op *like, double value) {
   return hlo_scalar(hlo_op_builder(like), hlo_op_type(like), value);
 }
 
+hlo_op *hlo_rng_bit_generator(hlo_op *state, hlo_rng_algorithm algorithm, hlo_type type, int rank,
+                              const int64_t *dims) {
+  if (!state) return NULL;
+  hlo_builder *b = state->builder;
+  hlo_op op = {
+      .opcode = HLO_OP_RNG_BIT_GENERATOR, HLO_OPERANDS(state), HLO_ATTRIBUTES(HLO_ONE(algorithm))};
+  const hlo_shape *results[] = {state->shape, hlo_builder_result(b, op.opcode, type, rank, dims)};
+  if (results[1]) hlo_shape_tuple(&b->module->arena, 2, results, &op.shape, &b->error);
+  return hlo_builder_add(b, &op);
+}
+
 hlo_op *hlo_iota(hlo_builder *b, hlo_type type, int rank, const int64_t *dims, int dimension) {
-  hlo_op op = {.opcode = HLO_OP_IOTA, ONE_NUMBER(dimension)};
-  op.shape = result_shape(b, op.opcode, type, rank, dims);
+  hlo_op op = {.opcode = HLO_OP_IOTA, HLO_ATTRIBUTES(HLO_ONE(dimension))};
+  op.shape = hlo_builder_result(b, op.opcode, type, rank, dims);
   return hlo_builder_add(b, &op);
 }
 
@@ -64,8 +82,8 @@ static hlo_op *rearrange(hlo_op op, hlo_op *x, int rank, const int64_t *dims) {
   if (!x) return NULL;
   op.operand_count = 1;
   op.operands = &x;
-  if (x->shape->type != HLO_TUPLE)  // which the shape rule refuses, with a better message
-    op.shape = result_shape(x->builder, op.opcode, x->shape->type, rank, dims);
+  if (hlo_type_in(x->shape->type, HLO_ANY_TYPE))  // or the shape rule has a better message
+    op.shape = hlo_builder_result(x->builder, op.opcode, x->shape->type, rank, dims);
   return hlo_builder_add(x->builder, &op);
 }
 
@@ -117,12 +135,6 @@ hlo_op *hlo_get_tuple_element(hlo_op *tuple, int index) {
   hlo_op op = {.opcode = HLO_OP_GET_TUPLE_ELEMENT,
                .operand_count = 1,
                .operands = &tuple,
-               ONE_NUMBER(index)};
+               HLO_ATTRIBUTES(HLO_ONE(index))};
   return hlo_builder_add(hlo_op_builder(tuple), &op);
-}
-
-hlo_op *hlo_call(hlo_builder *b, const hlo_module *callee, int count, hlo_op *const *operands) {
-  hlo_op op = {
-      .opcode = HLO_OP_CALL, .operand_count = count, .operands = operands, .callee = callee};
-  return hlo_builder_add(b, &op);
 }

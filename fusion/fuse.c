@@ -145,7 +145,7 @@ static void group_work(fuser *f) {
 
 // ---- Cutting groups into kernels
 
-static int size_of(const hlo_op *op) { return op->callee ? op->callee->op_count : 1; }
+static int size_of(const hlo_op *op) { return op->callee_count ? op->callees[0]->op_count : 1; }
 
 // A member counts as a buffer until the last reading of it has joined too.
 static void join(fuser *f, kernel *k, node *n) {

@@ -19,7 +19,7 @@ void hlo_program_lifetimes(hlo_job *job, const hlo_program *program, int *argume
                            int *result_written_by) {
   for (int number = 0; number < program->launches.count; number++) {
     const hlo_launch *launch = &program->launches.at[number];
-    const hlo_module *callee = launch->fusion->callee;
+    const hlo_module *callee = launch->fusion->callees[0];
     const bool *out_of_step = find_out_of_step(job, callee);
     for (int i = 0; i < launch->place_count; i++) {
       hlo_place place = launch->places[i];

@@ -34,9 +34,11 @@ hlo_op *hlo_outline(const hlo_outliner *outliner, hlo_opcode opcode, const char 
   hlo_ops results = {0};
   for (int i = 0; i < outputs.count; i++) HLO_PUSH(job, results, value_inside(&c, outputs.at[i]));
   hlo_op *root = results.count == 1 ? results.at[0] : hlo_draft_tuple(c.draft, results);
-  return hlo_draft_add(r->draft, &(hlo_op){.opcode = opcode,
-                                           .operand_count = c.operands.count,
-                                           .operands = c.operands.at,
-                                           .callee = hlo_draft_finish(c.draft, root),
-                                           .label = label});
+  return hlo_draft_add(r->draft,
+                       &(hlo_op){.opcode = opcode,
+                                 .operand_count = c.operands.count,
+                                 .operands = c.operands.at,
+                                 .callee_count = 1,
+                                 .callees = (const hlo_module *[]){hlo_draft_finish(c.draft, root)},
+                                 .label = label});
 }

@@ -34,7 +34,8 @@ static void add_literal_to_key(hlo_simplifier *s, const hlo_op *constant) {
 
 static hlo_op *intern(hlo_simplifier *s, hlo_op op) {
   s->key.count = 0;
-  add_to_key(s, 3, (int64_t[]){op.opcode, op.shape->type, (intptr_t)op.callee});
+  add_to_key(s, 3, (int64_t[]){op.opcode, op.shape->type, op.callee_count});
+  for (int i = 0; i < op.callee_count; i++) add_to_key(s, 1, (int64_t[]){(intptr_t)op.callees[i]});
   add_to_key(s, op.shape->rank, op.shape->dims);
   for (int i = 0; i < op.attribute_count; i++)
     add_to_key(s, op.attributes[i].count, op.attributes[i].at);
@@ -74,7 +75,7 @@ static bool means_call(const hlo_op *op) {
 static int64_t inlined_ops(const hlo_module *module, int64_t so_far) {
   for (int id = 0; id < module->op_count && so_far <= MAX_INLINED_OPS; id++) {
     const hlo_op *op = module->ops[id];
-    if (means_call(op)) so_far = inlined_ops(op->callee, so_far + op->callee->op_count);
+    if (means_call(op)) so_far = inlined_ops(op->callees[0], so_far + op->callees[0]->op_count);
   }
   return so_far;
 }
@@ -107,7 +108,7 @@ static hlo_op *simplify_op(hlo_rewriter *r, const hlo_op *old, void *context) {
   if (op.opcode == HLO_OP_TUPLE) return hlo_draft_add(r->draft, &op);
   if (op.opcode == HLO_OP_GET_TUPLE_ELEMENT)
     return op.operands[0]->operands[hlo_op_number(&op, HLO_TUPLE_INDEX)];
-  if (means_call(&op)) return inline_module(f->s, op.callee, op.operands, label_in(f, old));
+  if (means_call(&op)) return inline_module(f->s, op.callees[0], op.operands, label_in(f, old));
   f->s->label = label_in(f, old);
   return hlo_simplified(f->s, &op);
 }

@@ -117,10 +117,15 @@ uint64_t hlo_element_from_double(hlo_type type, double value) {
 
 double hlo_element_get(hlo_type type, const void *elements, int64_t index) {
   if (!elements || !hlo_type_in(type, HLO_ANY_TYPE)) return 0;
-  return hlo_element_to_double(type, hlo_element_load(type, elements, index));
+  hlo_type part = hlo_type_part(type);
+  return hlo_element_to_double(part,
+                               hlo_element_load(part, elements, part == type ? index : 2 * index));
 }
 
 void hlo_element_set(hlo_type type, void *elements, int64_t index, double value) {
   if (!elements || !hlo_type_in(type, HLO_ANY_TYPE)) return;
-  hlo_element_store(type, elements, index, hlo_element_from_double(type, value));
+  hlo_type part = hlo_type_part(type);
+  hlo_element_store(part, elements, part == type ? index : 2 * index,
+                    hlo_element_from_double(part, value));
+  if (part != type) hlo_element_store(part, elements, 2 * index + 1, 0);
 }

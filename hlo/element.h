@@ -1,4 +1,4 @@
-// One element of any type, held in 64 bits: a pred as 0 or 1, an integer extended as its
+// One element of any real type, held in 64 bits: a pred as 0 or 1, an integer extended as its
 // signedness says, and a float as its bits. Nothing here depends on the floating-point mode.
 #ifndef HLO_HLO_ELEMENT_H
 #define HLO_HLO_ELEMENT_H

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/job.h"
+#include "base/map.h"
 #include "hlo/element.h"
 
 typedef struct value {
@@ -47,7 +47,7 @@ static value *run_call(const hlo_op *op, value *const *values) {
   value **arguments = calloc((size_t)op->operand_count + 1, sizeof(value *));
   if (!arguments) return NULL;
   for (int i = 0; i < op->operand_count; i++) arguments[i] = values[op->operands[i]->id];
-  value *result = run(op->callee, arguments);
+  value *result = run(op->callees[0], arguments);
   free(arguments);
   return result;
 }
@@ -75,7 +75,7 @@ static value *run_op(const hlo_op *op, value *const *values, value *const *argum
     case HLO_OP_TUPLE: return run_tuple(op, values);
     case HLO_OP_GET_TUPLE_ELEMENT:
       return retain(values[op->operands[0]->id]->tuple[hlo_op_number(op, HLO_TUPLE_INDEX)]);
-    default: return op->callee ? run_call(op, values) : run_array_op(op, values);
+    default: return op->callee_count ? run_call(op, values) : run_array_op(op, values);
   }
 }
 
@@ -162,8 +162,22 @@ static value *adopt(hlo_job *job, value *v) {
   return v;
 }
 
+static void refuse_unsupported(hlo_job *job, hlo_map *seen, const hlo_module *module) {
+  void **visited = hlo_map_slot(job, seen, (const void *)&module, sizeof(hlo_module *));
+  if (*visited) return;
+  *visited = seen;
+  for (int id = 0; id < module->op_count; id++) {
+    const hlo_op *op = module->ops[id];
+    if (op->opcode >= HLO_OP_POPCNT || hlo_type_in(op->shape->type, HLO_COMPLEX))
+      hlo_job_fail(job, HLO_UNSUPPORTED, "%s: cannot evaluate it for %s",
+                   hlo_op_table[op->opcode].name, HLO_SHAPE_TEXT(op->shape));
+    for (int i = 0; i < op->callee_count; i++) refuse_unsupported(job, seen, op->callees[i]);
+  }
+}
+
 static void evaluate(hlo_job *job, void *context) {
   evaluation *e = context;
+  refuse_unsupported(job, &(hlo_map){0}, e->module);
   value **arguments = HLO_NEW(job, value *, e->module->parameter_count);
   for (int i = 0; i < e->module->parameter_count; i++)
     arguments[i] = adopt(job, borrow_argument(e, e->module->parameters[i]->shape));

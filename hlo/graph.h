@@ -8,6 +8,10 @@
 
 #include "hlo/shape.h"
 #include "hlofuse/builder.h"
+#include "hlofuse/control.h"
+#include "hlofuse/linear_algebra.h"
+#include "hlofuse/movement.h"
+#include "hlofuse/reduction.h"
 
 typedef enum hlo_opcode {
 #define HLO_OP(opcode, ...) HLO_OP_##opcode,
@@ -25,6 +29,10 @@ enum {
   // Float results are within a bound, not exactly specified.
   HLO_APPROXIMATE = 1 << 3,
   HLO_MATH = HLO_ELEMENTWISE | HLO_APPROXIMATE,
+  // Each element of the result combines many of the operands'.
+  HLO_REDUCTION = 1 << 4,
+  // A pass rewrites it into simpler ops, so no emitter sees it.
+  HLO_EXPANDED = 1 << 5,
 };
 
 typedef struct hlo_op_info {
@@ -35,31 +43,87 @@ typedef struct hlo_op_info {
 
 extern const hlo_op_info hlo_op_table[HLO_OPCODE_COUNT];
 
-// Every attribute is a list of integers, so passes copy and compare them without knowing the op.
-typedef struct hlo_ints {
-  int count;
-  const int64_t *at;
-} hlo_ints;
-
-// Where each op keeps its attributes.
+// Where each op keeps its attributes. Every attribute is a list of integers, so passes copy and
+// compare them without knowing the op. All of an op's are always there, with no defaults left to
+// fill in; a flag is 0 or 1. The public headers say what they mean.
 enum {
   HLO_PARAMETER_NUMBER = 0,
   HLO_IOTA_DIMENSION = 0,
   HLO_BROADCAST_DIMENSIONS = 0,  // for each of the operand's dimensions, its place in the result
   HLO_TUPLE_INDEX = 0,
-  HLO_COMPARE_DIRECTION = 0,    // an hlo_direction
-  HLO_COMPARE_TOTAL_ORDER = 1,  // 1: floats order as -NaN < -inf < -0 < +0 < inf < NaN
+  HLO_TRANSPOSE_PERMUTATION = 0,  // for each of the result's dimensions, the operand's
+  HLO_REVERSE_DIMENSIONS = 0,
+  HLO_CONCATENATE_DIMENSION = 0,
+  HLO_DYNAMIC_SLICE_SIZES = 0,
+  HLO_REDUCE_DIMENSIONS = 0,  // in any order
+  HLO_MAP_DIMENSIONS = 0,     // all of them, in order
+  HLO_RNG_ALGORITHM = 0,      // an hlo_rng_algorithm
+  HLO_CHOLESKY_LOWER = 0,
 };
+enum {
+  HLO_COMPARE_DIRECTION,    // an hlo_direction
+  HLO_COMPARE_TOTAL_ORDER,  // 1: floats order as -NaN < -inf < -0 < +0 < inf < NaN
+};
+enum { HLO_PRECISION_EXPONENT_BITS, HLO_PRECISION_MANTISSA_BITS };
+enum { HLO_SLICE_STARTS, HLO_SLICE_LIMITS, HLO_SLICE_STRIDES };
+enum { HLO_PAD_LOW, HLO_PAD_HIGH, HLO_PAD_INTERIOR };
+enum { HLO_SORT_DIMENSION, HLO_SORT_IS_STABLE };
+enum { HLO_TOPK_K, HLO_TOPK_LARGEST };
+enum { HLO_FFT_TYPE, HLO_FFT_LENGTHS };
+enum { HLO_SOLVE_LEFT_SIDE, HLO_SOLVE_LOWER, HLO_SOLVE_UNIT_DIAGONAL, HLO_SOLVE_TRANSPOSE };
+// Gather and scatter: the members of hlo_indexing, and then one more each.
+enum {
+  HLO_INDEXING_WINDOW_DIMS,
+  HLO_INDEXING_COLLAPSED_DIMS,
+  HLO_INDEXING_INDEX_MAP,
+  HLO_INDEXING_OPERAND_BATCHING_DIMS,
+  HLO_INDEXING_INDICES_BATCHING_DIMS,
+  HLO_INDEXING_VECTOR_DIM,
+  HLO_INDEXING_SORTED,
+  HLO_GATHER_SLICE_SIZES,
+  HLO_SCATTER_UNIQUE_INDICES = HLO_GATHER_SLICE_SIZES,
+};
+// Reduce-window, select-and-scatter and convolution: the lists of hlo_window, with an entry for
+// each dimension of the operand, or for each spatial one of a convolution, which then has more.
+enum {
+  HLO_WINDOW_SIZES,
+  HLO_WINDOW_STRIDES,
+  HLO_WINDOW_LOW,
+  HLO_WINDOW_HIGH,
+  HLO_WINDOW_BASE_DILATIONS,
+  HLO_WINDOW_DILATIONS,
+  HLO_WINDOW_REVERSAL,
+  HLO_CONVOLUTION_INPUT_DIMS,   // batch, feature, spatial...
+  HLO_CONVOLUTION_KERNEL_DIMS,  // input feature, output feature, spatial...
+  HLO_CONVOLUTION_OUTPUT_DIMS,  // batch, feature, spatial...
+  HLO_CONVOLUTION_FEATURE_GROUPS,
+  HLO_CONVOLUTION_BATCH_GROUPS,
+  HLO_CONVOLUTION_PRECISION,  // an hlo_precision for each operand
+  HLO_WINDOW_LIST_COUNT = HLO_CONVOLUTION_INPUT_DIMS,
+};
+enum {
+  HLO_DOT_LHS_BATCH,
+  HLO_DOT_LHS_CONTRACTING,
+  HLO_DOT_RHS_BATCH,
+  HLO_DOT_RHS_CONTRACTING,
+  HLO_DOT_PRECISION,  // an hlo_precision for each operand
+  HLO_DOT_ALGORITHM,  // an hlo_dot_algorithm
+};
+
+// Where an op keeps its callees, if it has several. A conditional has one for each branch, and on a
+// pred the first is for true.
+enum { HLO_WHILE_CONDITION, HLO_WHILE_BODY };
+enum { HLO_SELECT_CALLEE, HLO_SCATTER_CALLEE };
 
 struct hlo_op {
   hlo_opcode opcode;
   int id;  // its place in the module's list
   const hlo_shape *shape;
-  int operand_count, attribute_count;
-  hlo_op *const *operands;
+  int operand_count, attribute_count, callee_count;
+  hlo_op *const *operands;  // in the order of its builder function's arguments
   const hlo_ints *attributes;
-  const void *literal;       // a constant's elements; a pred is 0 or 1
-  const hlo_module *callee;  // of a call, chain or fusion
+  const void *literal;               // a constant's elements; a pred is 0 or 1
+  const hlo_module *const *callees;  // the computations that it runs
   // The user's text: a parameter's name, or the registry op that this op is part of. Ops from one
   // application share the pointer. For a chain or a lookup, its links: "Relu,Sqrt,tanh".
   const char *label;

@@ -8,8 +8,8 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "hlo/attributes.h"
 #include "hlo/element.h"
-#include "hlo/graph.h"
 
 typedef struct {
   const hlo_module *entry;
@@ -77,11 +77,21 @@ static void print_element(hlo_text *text, hlo_type type, uint64_t element) {
     hlo_print(text, "%" PRIu64, element);
 }
 
+static void print_constant_element(hlo_text *text, const hlo_op *op, int64_t index) {
+  hlo_type type = hlo_type_part(op->shape->type);
+  int parts = type == op->shape->type ? 1 : 2;
+  for (int i = 0; i < parts; i++) {
+    if (parts == 2) hlo_print(text, "%s", i ? ", " : "(");
+    print_element(text, type, hlo_element_load(type, op->literal, parts * index + i));
+  }
+  if (parts == 2) hlo_print(text, ")");
+}
+
 // The part of a constant whose indices before `dimension` are, in row-major order, number `index`.
 static void print_literal(hlo_text *text, const hlo_op *op, int dimension, int64_t index) {
   const hlo_shape *shape = op->shape;
   if (dimension == shape->rank) {
-    print_element(text, shape->type, hlo_element_load(shape->type, op->literal, index));
+    print_constant_element(text, op, index);
     return;
   }
   hlo_print(text, "{");
@@ -102,36 +112,25 @@ static void **callee_name(printer *p, const hlo_module *callee) {
   return hlo_map_slot(p->text.job, &p->callee_names, (const void *)&callee, sizeof(hlo_module *));
 }
 
-static void print_attributes(printer *p, const hlo_op *op) {
-  static const char *const directions[] = {"EQ", "NE", "LT", "LE", "GT", "GE"};
-  hlo_text *text = &p->text;
-  switch (op->opcode) {
-    case HLO_OP_IOTA:
-      hlo_print(text, ", iota_dimension=%" PRId64, hlo_op_number(op, HLO_IOTA_DIMENSION));
-      break;
-    case HLO_OP_GET_TUPLE_ELEMENT:
-      hlo_print(text, ", index=%" PRId64, hlo_op_number(op, HLO_TUPLE_INDEX));
-      break;
-    case HLO_OP_BROADCAST: {
-      hlo_ints places = op->attributes[HLO_BROADCAST_DIMENSIONS];
-      hlo_print(text, ", dimensions={");
-      for (int i = 0; i < places.count; i++)
-        hlo_print(text, "%s%" PRId64, i ? "," : "", places.at[i]);
-      hlo_print(text, "}");
-      break;
-    }
-    case HLO_OP_COMPARE:
-      hlo_print(text, ", direction=%s", directions[hlo_op_number(op, HLO_COMPARE_DIRECTION)]);
-      if (hlo_op_number(op, HLO_COMPARE_TOTAL_ORDER) &&
-          hlo_type_in(op->operands[0]->shape->type, HLO_FLOATS))
-        hlo_print(text, ", type=TOTALORDER");
-      break;
-    case HLO_OP_CALL: hlo_print(text, ", to_apply="); break;
-    case HLO_OP_CHAIN: hlo_print(text, ", kind=kCustom, calls="); break;
-    case HLO_OP_FUSION: hlo_print(text, ", kind=kLoop, calls="); break;
-    default: break;
+static void print_callee_names(printer *p, const hlo_op *op) {
+  const char *const *keys = hlo_signatures[op->opcode].callees;
+  bool listed = op->opcode == HLO_OP_CONDITIONAL && op->operands[0]->shape->type != HLO_PRED;
+  if (op->opcode == HLO_OP_CHAIN) hlo_print(&p->text, ", kind=kCustom");
+  if (op->opcode == HLO_OP_FUSION) hlo_print(&p->text, ", kind=kLoop");
+  for (int i = 0; i < op->callee_count; i++) {
+    const char *name = *callee_name(p, op->callees[i]);
+    if (listed)
+      hlo_print(&p->text, ", %s%%%s", i ? "" : "branch_computations={", name);
+    else
+      hlo_print(&p->text, ", %s=%%%s", keys[i], name);
   }
-  if (op->callee) hlo_print(text, "%%%s", (const char *)*callee_name(p, op->callee));
+  if (listed) hlo_print(&p->text, "}");
+}
+
+static void print_attributes(printer *p, const hlo_op *op) {
+  hlo_text *text = &p->text;
+  hlo_print_attributes(text, op);
+  print_callee_names(p, op);
   if (op->label) {
     hlo_print(text, ", metadata={op_name=");
     print_string(text, op->label);
@@ -172,13 +171,15 @@ static void print_body(printer *p, const hlo_module *module) {
 static void print_callees(printer *p, const hlo_module *module) {
   hlo_job *job = p->text.job;
   for (int id = 0; id < module->op_count; id++) {
-    const hlo_module *callee = module->ops[id]->callee;
-    if (!callee || *callee_name(p, callee)) continue;
-    char *name = hlo_format(job, "%s.%zu", identifier(job, callee->name), p->callee_names.count);
-    *callee_name(p, callee) = name;
-    print_callees(p, callee);
-    hlo_print(&p->text, "\n%%%s", name);
-    print_body(p, callee);
+    for (int i = 0; i < module->ops[id]->callee_count; i++) {
+      const hlo_module *callee = module->ops[id]->callees[i];
+      if (*callee_name(p, callee)) continue;
+      char *name = hlo_format(job, "%s.%zu", identifier(job, callee->name), p->callee_names.count);
+      *callee_name(p, callee) = name;
+      print_callees(p, callee);
+      hlo_print(&p->text, "\n%%%s", name);
+      print_body(p, callee);
+    }
   }
 }
 

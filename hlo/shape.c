@@ -19,13 +19,17 @@ static hlo_status keep(hlo_arena *arena, const hlo_shape *shape, const hlo_shape
 hlo_status hlo_shape_array(hlo_arena *arena, hlo_type type, int rank, const int64_t *dims,
                            const hlo_shape **out, hlo_error *error) {
   *out = NULL;
-  if (!hlo_type_in(type, HLO_ANY_TYPE))
+  if (!hlo_type_in(type, rank ? HLO_ANY_TYPE : HLO_ANY_LEAF))
     return hlo_fail(error, HLO_INVALID_ARGUMENT, "%d is not an element type", (int)type);
   if (rank < 0 || rank > HLO_MAX_RANK)
     return hlo_fail(error, HLO_INVALID_ARGUMENT, "rank %d is not from 0 to %d", rank, HLO_MAX_RANK);
   if (rank && !dims) return hlo_fail(error, HLO_INVALID_ARGUMENT, "the dimensions are NULL");
 
-  hlo_shape shape = {.type = type, .rank = rank, .dims = dims, .element_count = 1, .leaf_count = 1};
+  hlo_shape shape = {.type = type,
+                     .rank = rank,
+                     .dims = dims,
+                     .element_count = type != HLO_TOKEN,
+                     .leaf_count = 1};
   int64_t span = hlo_type_size(type);  // leaves out zeros, so that an empty array's strides fit too
   for (int i = 0; i < rank; i++) {
     if (dims[i] < 0 || (dims[i] && __builtin_mul_overflow(span, dims[i], &span)))

@@ -15,7 +15,7 @@ struct hlo_shape {
   int64_t element_count;  // of an array
   int tuple_count;
   const hlo_shape *const *tuple;
-  int leaf_count;    // the arrays in it, tuples flattened: 1 for an array
+  int leaf_count;    // the arrays and tokens in it, tuples flattened: 1 for an array
   int nested_count;  // the arrays and tuples inside it, at any depth
   int depth;         // of tuples within tuples: 0 for an array
 };

@@ -13,12 +13,29 @@ enum {
   HLO_HALVES = 1 << HLO_F16 | 1 << HLO_BF16,
   HLO_FLOATS = HLO_HALVES | 1 << HLO_F32 | 1 << HLO_F64,
   HLO_NUMBERS = HLO_INTEGERS | HLO_FLOATS,
-  HLO_ANY_TYPE = HLO_NUMBERS | 1 << HLO_PRED,
-  HLO_ANY_SHAPE = HLO_ANY_TYPE | 1 << HLO_TUPLE,
+  HLO_REAL_TYPES = HLO_NUMBERS | 1 << HLO_PRED,  // those whose elements hlo/element.h holds
+  HLO_COMPLEX = 1 << HLO_C64 | 1 << HLO_C128,
+  HLO_INEXACT = HLO_FLOATS | HLO_COMPLEX,
+  HLO_ARITHMETIC = HLO_NUMBERS | HLO_COMPLEX,
+  HLO_ANY_TYPE = HLO_REAL_TYPES | HLO_COMPLEX,  // of an array
+  HLO_ANY_LEAF = HLO_ANY_TYPE | 1 << HLO_TOKEN,
+  HLO_ANY_SHAPE = HLO_ANY_LEAF | 1 << HLO_TUPLE,
 };
+
+enum { HLO_TYPE_COUNT = HLO_TOKEN + 1 };
 
 static inline bool hlo_type_in(hlo_type type, unsigned set) {
   return (unsigned)type < 32 && (set >> type & 1);
+}
+
+// The type of a complex number's parts; any other type is its own.
+static inline hlo_type hlo_type_part(hlo_type type) {
+  return type == HLO_C64 ? HLO_F32 : type == HLO_C128 ? HLO_F64 : type;
+}
+
+// The complex type with these parts, or HLO_INVALID_TYPE.
+static inline hlo_type hlo_type_complex(hlo_type part) {
+  return part == HLO_F32 ? HLO_C64 : part == HLO_F64 ? HLO_C128 : HLO_INVALID_TYPE;
 }
 
 #endif

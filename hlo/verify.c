@@ -8,8 +8,11 @@ static const char *find_bad_link(const hlo_module *module, const hlo_op *op) {
   for (int i = 0; i < op->operand_count; i++)
     if (!hlo_module_holds(module, op->operands[i]) || op->operands[i]->id >= op->id)
       return "an operand does not stand before it in the module";
-  if (op->callee && (op->callee->depth < 0 || op->callee->depth >= module->depth))
-    return "its callee is as deep as the module";
+  for (int i = 0; op->callees && i < op->callee_count; i++) {
+    const hlo_module *callee = op->callees[i];
+    if (callee && (callee->depth < 0 || callee->depth >= module->depth))
+      return "its callee is as deep as the module";
+  }
   return NULL;
 }
 
@@ -60,7 +63,7 @@ static void verify_module(hlo_job *job, hlo_map *seen, const hlo_module *module)
     if (verify_op(&job->arena, module, op, &cause) != HLO_OK)
       hlo_job_fail(job, cause.status, "'%s': %s.%d: %s", module->name,
                    hlo_op_table[op->opcode].name, id, cause.message);
-    if (op->callee) verify_module(job, seen, op->callee);
+    for (int i = 0; i < op->callee_count; i++) verify_module(job, seen, op->callees[i]);
     parameter_count += op->opcode == HLO_OP_PARAMETER;
   }
   if (parameter_count != module->parameter_count)

@@ -70,7 +70,7 @@ Test(builder, errors_name_the_op_and_the_users_shapes) {
   expect_error(hlo_get_tuple_element(hlo_tuple(b, OPS(F32(1))), 1),
                "get-tuple-element: index 1 is out of range for (f32[1])");
   expect_error(hlo_compare(F32(1), F32(1), (hlo_direction)6, false),
-               "compare: direction 6 is out of range for f32[1]");
+               "compare: direction: 6 is above 5");
 }
 
 Test(builder, refuses_bad_arguments) {

@@ -29,7 +29,7 @@ JOB_TEST(compose, names_registry_ops_and_plain_ops) {
   hlo_op *y = apply(vector(0, HLO_F32), NAMES("Relu", "Sqrt", "Elu", "Elu", "Relu6"));
   const hlo_module *module = composed(hlo_tanh(y));
   expect_ops(module, "chain(Relu,Sqrt,Elu,Elu,Relu6,tanh)");
-  cr_expect_eq(module->root->callee->parameter_count, 1);
+  cr_expect_eq(module->root->callees[0]->parameter_count, 1);
 }
 
 JOB_TEST(compose, counts_each_call_as_a_link) {

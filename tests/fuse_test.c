@@ -17,13 +17,13 @@ static void run_program(const hlo_program *program, void *const *arguments, void
       }
       for (int j = 0; i >= inputs && j < i; j++) cr_assert_neq(at[i], at[j]);
     }
-    hlo_job_check(job, hlo_evaluate(launch->fusion->callee, (const void *const *)at, at + inputs,
-                                    job->error));
+    hlo_job_check(job, hlo_evaluate(launch->fusion->callees[0], (const void *const *)at,
+                                    at + inputs, job->error));
   }
 }
 
 static void check_contract(const hlo_launch *launch, int max_buffers) {
-  const hlo_module *callee = launch->fusion->callee;
+  const hlo_module *callee = launch->fusion->callees[0];
   cr_expect(!max_buffers || launch->place_count <= max_buffers);
   for (int i = 0; i < hlo_result_count(callee); i++) {
     cr_expect_gt(hlo_result(callee, i)->shape->element_count, 0);
@@ -74,8 +74,8 @@ JOB_TEST(fuse, gives_siblings_one_kernel) {
 JOB_TEST(fuse, works_on_a_broadcast_operand_once) {
   const hlo_program *program = planned(hlo_mul(matrix(0), hlo_exp(vector(1, HLO_F32))));
   cr_assert_eq(program->launches.count, 2);
-  expect_ops(program->launches.at[0].fusion->callee, "exponential");
-  expect_ops(program->launches.at[1].fusion->callee, "broadcast multiply");
+  expect_ops(program->launches.at[0].fusion->callees[0], "exponential");
+  expect_ops(program->launches.at[1].fusion->callees[0], "broadcast multiply");
   cr_expect_eq(program->scratch_bytes, 64);
 }
 

@@ -35,8 +35,11 @@ Test(printer, writes_a_callee_once_before_its_callers) {
   open_named_builder("flip");
   hlo_module *callee = finish(hlo_neg(hlo_parameter(b, 0, HLO_S8, 0, NULL, NULL)));
   hlo_op *x = hlo_call(b, callee, OPS(hlo_scalar(b, HLO_S8, -3)));
-  hlo_op prototype = {
-      .opcode = HLO_OP_FUSION, .operand_count = 1, .operands = &x, .callee = callee};
+  hlo_op prototype = {.opcode = HLO_OP_FUSION,
+                      .operand_count = 1,
+                      .operands = &x,
+                      .callee_count = 1,
+                      .callees = (const hlo_module *[]){callee}};
   x = hlo_builder_add(b, &prototype);
   prototype.opcode = HLO_OP_CHAIN;
   prototype.label = "Neg";

@@ -175,7 +175,7 @@ static val lower_chain(const hlo_module *chain, val input) {
 
 val hlo_lower_elementwise(const hlo_op *op, val const *operands) {
   hlo_type type = op->operands[0]->shape->type;
-  if (op->opcode == HLO_OP_CHAIN) return lower_chain(op->callee, operands[0]);
+  if (op->opcode == HLO_OP_CHAIN) return lower_chain(op->callees[0], operands[0]);
   if (op->opcode == HLO_OP_CONVERT) return hlo_lower_convert(operands[0], type, op->shape->type);
   if (op->opcode == HLO_OP_SELECT) return choose(operands[0], operands[1], operands[2]);
   if (op->opcode == HLO_OP_COMPARE && hlo_type_in(type, HLO_FLOATS) &&

@@ -81,7 +81,7 @@ static val element_at(const hlo_stages *stages, hlo_map *done, const hlo_op *op,
 }
 
 hlo_stages *hlo_stages_from_fusion(hlo_unit *unit, const hlo_op *fusion) {
-  const hlo_module *body = fusion->callee;
+  const hlo_module *body = fusion->callees[0];
   hlo_stages *stages = hlo_stages_create(unit);
   for (int i = 0; i < body->parameter_count; i++) {
     const hlo_shape *shape = body->parameters[i]->shape;

@@ -2,6 +2,10 @@
 //
 // After a builder's first error every op returns NULL, and ops accept NULL operands, so a whole
 // graph needs one check: hlo_builder_finish. Lists, names and data are copied.
+//
+// Here are the sources, shapes and element-wise ops; movement.h, reduction.h, linear_algebra.h and
+// control.h have the rest. An op with several results gives a tuple of them, and with one, an
+// array. A computation is a finished module, to which the builder keeps its own reference.
 #ifndef HLOFUSE_BUILDER_H
 #define HLOFUSE_BUILDER_H
 
@@ -42,6 +46,9 @@ HLO_API hlo_builder *hlo_op_builder(const hlo_op *op);
 // Parameters are numbered from 0 without gaps, and may be made in any order. `name` may be NULL.
 HLO_API hlo_op *hlo_parameter(hlo_builder *b, int number, hlo_type type, int rank,
                               const int64_t *dims, const char *name);
+// The same with a copy of any shape, such as that of a loop's state.
+HLO_API hlo_op *hlo_parameter_of_shape(hlo_builder *b, int number, const hlo_shape *shape,
+                                       const char *name);
 // `data` is a dense row-major array.
 HLO_API hlo_op *hlo_constant(hlo_builder *b, hlo_type type, int rank, const int64_t *dims,
                              const void *data);
@@ -52,6 +59,17 @@ HLO_API hlo_op *hlo_scalar_like(const hlo_op *like, double value);
 // Each element is its own index along `dimension`.
 HLO_API hlo_op *hlo_iota(hlo_builder *b, hlo_type type, int rank, const int64_t *dims,
                          int dimension);
+
+typedef enum hlo_rng_algorithm {
+  HLO_RNG_DEFAULT = 0,
+  HLO_RNG_THREE_FRY = 1,
+  HLO_RNG_PHILOX = 2
+} hlo_rng_algorithm;
+
+// Gives the next state and an array of random bits, as integers or floats. The state is u64[2], or
+// except for ThreeFry u64[3]; or the same bits as u32.
+HLO_API hlo_op *hlo_rng_bit_generator(hlo_op *state, hlo_rng_algorithm algorithm, hlo_type type,
+                                      int rank, const int64_t *dims);
 
 // ---- Shapes
 
@@ -134,13 +152,16 @@ HLO_API hlo_op *hlo_not(hlo_op *x);
 HLO_API hlo_op *hlo_shift_left(hlo_op *x, hlo_op *amount);
 HLO_API hlo_op *hlo_shift_right_arithmetic(hlo_op *x, hlo_op *amount);
 HLO_API hlo_op *hlo_shift_right_logical(hlo_op *x, hlo_op *amount);
+HLO_API hlo_op *hlo_popcnt(hlo_op *x);  // the number of bits set
+HLO_API hlo_op *hlo_clz(hlo_op *x);     // the number of leading zeros
 
-// For integers and floats. The sign of a zero or a NaN is itself.
+// For integers, floats and complex numbers, whose abs is real. The sign of a zero or a NaN is
+// itself.
 HLO_API hlo_op *hlo_neg(hlo_op *x);
 HLO_API hlo_op *hlo_abs(hlo_op *x);
 HLO_API hlo_op *hlo_sign(hlo_op *x);
 
-// For floats.
+// For floats; docs/ops.md says which take complex numbers too.
 HLO_API hlo_op *hlo_floor(hlo_op *x);
 HLO_API hlo_op *hlo_ceil(hlo_op *x);
 HLO_API hlo_op *hlo_rint(hlo_op *x);       // ties to even
@@ -169,6 +190,21 @@ HLO_API hlo_op *hlo_tanh(hlo_op *x);
 HLO_API hlo_op *hlo_asinh(hlo_op *x);
 HLO_API hlo_op *hlo_acosh(hlo_op *x);
 HLO_API hlo_op *hlo_atanh(hlo_op *x);
+HLO_API hlo_op *hlo_erfc(hlo_op *x);
+HLO_API hlo_op *hlo_erf_inv(hlo_op *x);
+HLO_API hlo_op *hlo_lgamma(hlo_op *x);
+HLO_API hlo_op *hlo_digamma(hlo_op *x);
+HLO_API hlo_op *hlo_polygamma(hlo_op *n, hlo_op *x);
+HLO_API hlo_op *hlo_zeta(hlo_op *s, hlo_op *q);  // Hurwitz's
+HLO_API hlo_op *hlo_bessel_i1e(hlo_op *x);
+HLO_API hlo_op *hlo_next_after(hlo_op *x, hlo_op *toward);
+// Rounds as if to a float with these fields, and keeps x's type.
+HLO_API hlo_op *hlo_reduce_precision(hlo_op *x, int exponent_bits, int mantissa_bits);
+
+// From parts of f32 or f64. A float is its own real part, and its imaginary part is 0.
+HLO_API hlo_op *hlo_complex(hlo_op *real, hlo_op *imaginary);
+HLO_API hlo_op *hlo_real(hlo_op *x);
+HLO_API hlo_op *hlo_imag(hlo_op *x);
 
 #ifdef __cplusplus
 }

@@ -34,7 +34,8 @@ typedef struct hlo_error {
   char message[2044];
 } hlo_error;
 
-// A pred takes one byte; zero is false. f16 and bf16 travel as their 16 bits.
+// A pred takes one byte; zero is false. f16 and bf16 travel as their 16 bits. A complex number
+// is its real part and then its imaginary part. A token is a leaf of rank 0 with no elements.
 typedef enum hlo_type {
   HLO_INVALID_TYPE = 0,
   HLO_PRED = 1,
@@ -50,10 +51,19 @@ typedef enum hlo_type {
   HLO_BF16 = 11,
   HLO_F32 = 12,
   HLO_F64 = 13,
-  HLO_TUPLE = 14
+  HLO_TUPLE = 14,
+  HLO_C64 = 15,
+  HLO_C128 = 16,
+  HLO_TOKEN = 17
 } hlo_type;
 
 enum { HLO_MAX_RANK = 32 };
+
+// A list of integers, as a member of a struct. Zeroed, it is empty.
+typedef struct hlo_ints {
+  int count;
+  const int64_t *at;
+} hlo_ints;
 
 // "major.minor.patch".
 HLO_API const char *hlo_version(void);
@@ -65,9 +75,10 @@ HLO_API void hlo_string_destroy(char *text);
 HLO_API const char *hlo_type_name(hlo_type type);
 // HLO_INVALID_TYPE if there is none of that name.
 HLO_API hlo_type hlo_type_from_name(const char *name);
-// Bytes an element; 0 for a tuple or an invalid type.
+// Bytes an element; 0 for a tuple, a token or an invalid type.
 HLO_API int hlo_type_size(hlo_type type);
 // Reads or writes one element as a double. Writing rounds to nearest, or truncates and saturates.
+// Of a complex number they read the real part, and write it with an imaginary part of 0.
 HLO_API double hlo_element_get(hlo_type type, const void *elements, int64_t index);
 HLO_API void hlo_element_set(hlo_type type, void *elements, int64_t index, double value);
 

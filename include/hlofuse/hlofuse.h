@@ -4,8 +4,12 @@
 
 #include "hlofuse/builder.h"
 #include "hlofuse/client.h"
+#include "hlofuse/control.h"
 #include "hlofuse/core.h"
 #include "hlofuse/formats.h"
+#include "hlofuse/linear_algebra.h"
+#include "hlofuse/movement.h"
+#include "hlofuse/reduction.h"
 #include "hlofuse/registry.h"
 
 #endif

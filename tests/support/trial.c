@@ -117,7 +117,7 @@ bool trial_can_apply(hlo_opcode opcode, hlo_type type) {
   const hlo_op_info *info = &hlo_op_table[opcode];
   return (info->traits & HLO_ELEMENTWISE) && hlo_type_in(type, info->types) &&
          info->operand_count <= 2 && opcode != HLO_OP_CHAIN && opcode != HLO_OP_CONVERT &&
-         opcode != HLO_OP_COMPARE;
+         opcode != HLO_OP_COMPARE && opcode < HLO_OP_POPCNT;  // later rows have no evaluation
 }
 
 hlo_op *trial_apply(hlo_opcode opcode, hlo_op *x, hlo_op *y) {
