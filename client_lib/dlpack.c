@@ -10,6 +10,7 @@ enum { DL_BOOL = 6 };  // kDLBool, which headers before version 0.8 lack
 static DLDataType data_type(hlo_type type) {
   uint8_t code = hlo_type_in(type, HLO_SIGNED)     ? kDLInt
                  : hlo_type_in(type, HLO_UNSIGNED) ? kDLUInt
+                 : hlo_type_in(type, HLO_COMPLEX)  ? kDLComplex
                  : type == HLO_PRED                ? DL_BOOL
                  : type == HLO_BF16                ? kDLBfloat
                                                    : kDLFloat;
@@ -17,7 +18,8 @@ static DLDataType data_type(hlo_type type) {
 }
 
 static hlo_type element_type(DLDataType given) {
-  for (hlo_type type = HLO_PRED; hlo_type_in(type, HLO_ANY_TYPE); type++) {
+  for (hlo_type type = HLO_PRED; (int)type < HLO_TYPE_COUNT; type++) {
+    if (!hlo_type_in(type, HLO_ANY_TYPE)) continue;
     DLDataType own = data_type(type);
     if (own.code == given.code && own.bits == given.bits && own.lanes == given.lanes) return type;
   }

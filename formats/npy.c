@@ -18,7 +18,7 @@ enum { MAGIC_BYTES = sizeof magic - 1, MAX_HEADER_BYTES = 1 << 20, HEADER_ALIGNM
 static const char *const descriptions[] = {
     [HLO_PRED] = "b1", [HLO_S8] = "i1",   [HLO_S16] = "i2", [HLO_S32] = "i4", [HLO_S64] = "i8",
     [HLO_U8] = "u1",   [HLO_U16] = "u2",  [HLO_U32] = "u4", [HLO_U64] = "u8", [HLO_F16] = "f2",
-    [HLO_F32] = "f4",  [HLO_BF16] = "V2", [HLO_F64] = "f8"};
+    [HLO_F32] = "f4",  [HLO_BF16] = "V2", [HLO_F64] = "f8", [HLO_C64] = "c8", [HLO_C128] = "c16"};
 
 typedef struct {
   const char *path;
@@ -92,8 +92,8 @@ static const hlo_shape *read_shape(const loader *l, hlo_type type, const char *t
 }
 
 static void swap_bytes(const hlo_shape *shape, char *elements) {
-  int size = hlo_type_size(shape->type);
-  for (int64_t i = 0; i < shape->element_count; i++, elements += size) {
+  int size = hlo_type_size(hlo_type_part(shape->type));
+  for (int64_t i = 0; i < hlo_shape_bytes(shape) / size; i++, elements += size) {
     for (int low = 0, high = size - 1; low < high; low++, high--) {
       char byte = elements[low];
       elements[low] = elements[high];
@@ -157,7 +157,7 @@ static void save(hlo_job *job, void *context) {
   const saver *s = context;
   const hlo_shape *shape = s->shape;
   size_t bytes = (size_t)hlo_shape_bytes(shape);
-  if (!shape || shape->type == HLO_TUPLE || (bytes && !s->elements))
+  if (!shape || !hlo_type_in(shape->type, HLO_ANY_TYPE) || (bytes && !s->elements))
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "a .npy file needs an array's shape and its elements");
 
   hlo_text header = {.job = job};
