@@ -2,6 +2,7 @@
 
 #include "cpu_emitter/target.h"
 #include "fusion/kernel/index.h"
+#include "fusion/kernel/reductions.h"
 
 // Costs are in vector instructions.
 enum {
@@ -125,6 +126,7 @@ static int64_t even_step(int64_t extent, int64_t size, int64_t grain) {
 hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
   planner p = {.job = stages->graph->unit->job, .cpu = context, .schedule = {.stages = stages}};
   measure(&p);
+  if (hlo_has_inner_axes(stages)) return hlo_schedule_reductions(stages, (int)p.lanes, TASK_COST);
   p.schedule.share_calls = p.cost > INLINE_COST;
   p.schedule.streaming = p.bytes > p.cpu->cache_bytes;
   int64_t unroll = choose_axes(&p);

@@ -17,9 +17,13 @@ typedef struct hlo_place {
   int number;
 } hlo_place;
 
-// A fusion's results all have the same number of elements, and no operand or result is empty. Its
-// callee holds parameters, one-element constants, element-wise and index-only ops, chains and
-// lookups, and its root is an array or a tuple of arrays. Even a copy is a fusion.
+// A fusion's results all have the same number of elements, and nothing in it is empty. Its callee
+// holds parameters, one-element constants, element-wise and index-only ops, chains, lookups,
+// bitcasts that keep the width, and up to 8 reductions, which read no other reduction and are read
+// only in step. The root is an array or a tuple. Even a copy is a fusion. Combiners are simplified.
+//
+// Or the root is a scatter, which updates the launch's results in place: they must already hold
+// the scatter's first operands, which the kernel does not read.
 typedef struct hlo_launch {
   const hlo_op *fusion;
   int place_count;

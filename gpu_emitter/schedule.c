@@ -1,4 +1,5 @@
 // The GPU schedule: coalesced, with one vector of each array for a work-item.
+#include "fusion/kernel/reductions.h"
 #include "gpu_emitter/emitter.h"
 
 // Past this many instructions a kernel calls its math functions, which keeps the source short and
@@ -23,6 +24,7 @@ static bool is_long(const hlo_stages *stages) {
 
 hlo_schedule hlo_gpu_schedule(const hlo_stages *stages, const void *context) {
   (void)context;
+  if (hlo_has_inner_axes(stages)) return hlo_schedule_reductions(stages, choose_lanes(stages), 0);
   hlo_job *job = stages->graph->unit->job;
   hlo_stage nest = {.values = stages->writes};
   HLO_PUSH(job, nest.loops, (hlo_loop){.step = choose_lanes(stages), .role = HLO_TASKS});

@@ -150,6 +150,23 @@ static inline int64_t hlo_op_number(const hlo_op *op, int attribute) {
   return op->attributes[attribute].at[0];
 }
 
+static inline bool hlo_ints_contain(hlo_ints list, int64_t number) {
+  for (int i = 0; i < list.count; i++)
+    if (list.at[i] == number) return true;
+  return false;
+}
+
+// The root of a combiner that is one commutative op on its two parameters, or NULL. Each such op
+// has an identity, and counts as associative.
+static inline const hlo_op *hlo_reorderable_op(const hlo_module *combiner) {
+  const hlo_op *root = combiner->root;
+  bool is_lone = combiner->parameter_count == 2 && hlo_op_has(root, HLO_COMMUTATIVE) &&
+                 root->operands[0] != root->operands[1] &&
+                 root->operands[0]->opcode == HLO_OP_PARAMETER &&
+                 root->operands[1]->opcode == HLO_OP_PARAMETER;
+  return is_lone ? root : NULL;
+}
+
 static inline bool hlo_module_holds(const hlo_module *module, const hlo_op *op) {
   return op && op->id >= 0 && op->id < module->op_count && module->ops[op->id] == op;
 }

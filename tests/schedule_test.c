@@ -55,8 +55,10 @@ static val larger(val const *x) { return greater(x[0], x[1]); }
 static val reduce(val x, val axis, const char *name, hlo_definition *combine, double identity) {
   hlo_job *job = x->function->unit->job;
   const hlo_function *part = hlo_ir_define(name, combine, 2, (val[]){x, x});
-  hlo_combiner combiner = {.count = 1, .parts = HLO_COPY(job, const hlo_function *, (void *)&part, 1)};
-  return hlo_stages_reduce(HLO_COPY(job, hlo_combiner, &combiner, 1), (val[]){x, num(x, identity)}, axis->axes);
+  hlo_combiner combiner = {.count = 1,
+                           .parts = HLO_COPY(job, const hlo_function *, (void *)&part, 1)};
+  return hlo_stages_reduce(HLO_COPY(job, hlo_combiner, &combiner, 1), (val[]){x, num(x, identity)},
+                           axis->axes);
 }
 
 static void fill(float *x, int count, int seed) {

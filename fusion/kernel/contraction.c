@@ -6,7 +6,11 @@
 // What the combiners that may be reordered start from.
 static val identity(hlo_function *f, hlo_opcode opcode, hlo_type type) {
   if (hlo_ir_is_float(type))
-    return hlo_ir_number(f, type, opcode == HLO_OP_ADD ? -0.0 : opcode == HLO_OP_MUL ? 1 : opcode == HLO_OP_MAX ? -INFINITY : INFINITY);
+    return hlo_ir_number(f, type,
+                         opcode == HLO_OP_ADD   ? -0.0
+                         : opcode == HLO_OP_MUL ? 1
+                         : opcode == HLO_OP_MAX ? -INFINITY
+                                                : INFINITY);
   uint64_t least = (uint64_t)hlo_ir_is_signed(type) << (hlo_ir_width(type) - 1);
   switch (opcode) {
     case HLO_OP_MUL: return hlo_ir_constant(f, type, 1);
@@ -17,7 +21,9 @@ static val identity(hlo_function *f, hlo_opcode opcode, hlo_type type) {
   }
 }
 
-static hlo_type accumulator_type(hlo_type type) { return hlo_type_in(type, HLO_HALVES) ? HLO_F32 : type; }
+static hlo_type accumulator_type(hlo_type type) {
+  return hlo_type_in(type, HLO_HALVES) ? HLO_F32 : type;
+}
 
 // A function of the sums so far and the next values, which have the types of `values`.
 static hlo_function *begin_part(hlo_elements *e, int count, const val *values) {
@@ -36,7 +42,8 @@ static val reduce_freely(hlo_elements *e, hlo_opcode opcode, val x, val axis) {
   f->result = hlo_lower_binary(opcode, f->arguments.at[0], f->arguments.at[1]);
   hlo_function_finish(f);
   const hlo_function *const *parts = HLO_COPY(e->job, const hlo_function *, (void *)&f, 1);
-  return reduce_with(e, (hlo_combiner){1, parts, false}, (val[]){x, identity(x->function, opcode, x->type)}, axis);
+  return reduce_with(e, (hlo_combiner){1, parts, false},
+                     (val[]){x, identity(x->function, opcode, x->type)}, axis);
 }
 
 // `operands` are the values, then the initial values.
@@ -46,7 +53,9 @@ static val reduce_by_callee(hlo_elements *e, const hlo_op *op, const val *operan
   if (lone) {
     hlo_type type = lone->shape->type, wide = accumulator_type(type);
     val all = reduce_freely(e, lone->opcode, hlo_lower_convert(operands[0], type, wide), axis);
-    return hlo_lower_convert(hlo_lower_binary(lone->opcode, hlo_lower_convert(operands[1], type, wide), all), wide, type);
+    return hlo_lower_convert(
+        hlo_lower_binary(lone->opcode, hlo_lower_convert(operands[1], type, wide), all), wide,
+        type);
   }
   int count = op->operand_count / 2;
   const hlo_function **parts = HLO_NEW(e->job, const hlo_function *, count);
@@ -73,7 +82,8 @@ static val under_window(const hlo_op *op, int i, val which, val tap, int64_t ext
   const hlo_ints *lists = op->attributes;
   val padded = hlo_index_add(word(tap, 0), lists[HLO_WINDOW_STRIDES].at[i], which);
   padded = hlo_index_add(padded, lists[HLO_WINDOW_DILATIONS].at[i], tap);
-  return hlo_unpad(padded, lists[HLO_WINDOW_LOW].at[i], lists[HLO_WINDOW_BASE_DILATIONS].at[i], extent, inside);
+  return hlo_unpad(padded, lists[HLO_WINDOW_LOW].at[i], lists[HLO_WINDOW_BASE_DILATIONS].at[i],
+                   extent, inside);
 }
 
 static val reduce(hlo_elements *e, const hlo_op *op, const hlo_coordinates *result) {
@@ -87,7 +97,8 @@ static val reduce(hlo_elements *e, const hlo_op *op, const hlo_coordinates *resu
   } else {
     hlo_ints reduced = op->attributes[HLO_REDUCE_DIMENSIONS];
     int64_t sizes[HLO_MAX_RANK];
-    for (int i = 0; i < source->rank; i++) sizes[i] = hlo_ints_contain(reduced, i) ? source->dims[i] : 1;
+    for (int i = 0; i < source->rank; i++)
+      sizes[i] = hlo_ints_contain(reduced, i) ? source->dims[i] : 1;
     axis = add_axis(e, source->rank, sizes, &from);
     for (int i = 0, next = 0; i < source->rank; i++)
       if (!hlo_ints_contain(reduced, i)) from.at[i] = result->at[next++];
@@ -114,9 +125,11 @@ static val sum_products(hlo_elements *e, const hlo_op *op, const val *factors, v
 
 static val dot(hlo_elements *e, const hlo_op *op, const hlo_coordinates *result) {
   hlo_ints batch[] = {op->attributes[HLO_DOT_LHS_BATCH], op->attributes[HLO_DOT_RHS_BATCH]};
-  hlo_ints summed[] = {op->attributes[HLO_DOT_LHS_CONTRACTING], op->attributes[HLO_DOT_RHS_CONTRACTING]};
+  hlo_ints summed[] = {op->attributes[HLO_DOT_LHS_CONTRACTING],
+                       op->attributes[HLO_DOT_RHS_CONTRACTING]};
   int64_t sizes[HLO_MAX_RANK];
-  for (int i = 0; i < summed[0].count; i++) sizes[i] = op->operands[0]->shape->dims[summed[0].at[i]];
+  for (int i = 0; i < summed[0].count; i++)
+    sizes[i] = op->operands[0]->shape->dims[summed[0].at[i]];
   hlo_coordinates taps;
   val axis = add_axis(e, summed[0].count, sizes, &taps), factors[2];
   for (int side = 0, next = batch[0].count; side < 2; side++) {
@@ -143,14 +156,20 @@ static val convolution(hlo_elements *e, const hlo_op *op, const hlo_coordinates 
 
   val feature = taps.at[by[KERNEL_OUTPUT]] = result->at[out[FEATURE]];
   int64_t features = kernel->dims[by[KERNEL_OUTPUT]];
-  val batch_group = hlo_index_divide(feature, features / hlo_op_number(op, HLO_CONVOLUTION_BATCH_GROUPS));
-  val feature_group = hlo_index_divide(feature, features / hlo_op_number(op, HLO_CONVOLUTION_FEATURE_GROUPS));
-  from.at[in[BATCH]] = hlo_index_add(result->at[out[BATCH]], op->shape->dims[out[BATCH]], batch_group);
-  from.at[in[FEATURE]] = hlo_index_add(taps.at[by[KERNEL_INPUT]], kernel->dims[by[KERNEL_INPUT]], feature_group);
+  val batch_group =
+      hlo_index_divide(feature, features / hlo_op_number(op, HLO_CONVOLUTION_BATCH_GROUPS));
+  val feature_group =
+      hlo_index_divide(feature, features / hlo_op_number(op, HLO_CONVOLUTION_FEATURE_GROUPS));
+  from.at[in[BATCH]] =
+      hlo_index_add(result->at[out[BATCH]], op->shape->dims[out[BATCH]], batch_group);
+  from.at[in[FEATURE]] =
+      hlo_index_add(taps.at[by[KERNEL_INPUT]], kernel->dims[by[KERNEL_INPUT]], feature_group);
   for (int i = SPATIAL; i < input->rank; i++) {
     val tap = taps.at[by[i]];
-    if (op->attributes[HLO_WINDOW_REVERSAL].at[i - SPATIAL]) tap = sub(word(tap, (uint64_t)kernel->dims[by[i]] - 1), tap);
-    from.at[in[i]] = under_window(op, i - SPATIAL, result->at[out[i]], tap, input->dims[in[i]], &inside);
+    if (op->attributes[HLO_WINDOW_REVERSAL].at[i - SPATIAL])
+      tap = sub(word(tap, (uint64_t)kernel->dims[by[i]] - 1), tap);
+    from.at[in[i]] =
+        under_window(op, i - SPATIAL, result->at[out[i]], tap, input->dims[in[i]], &inside);
   }
   val x = hlo_element_at(e, op->operands[0], &from);
   val factors[] = {choose(inside, x, word(x, 0)), hlo_element_at(e, op->operands[1], &taps)};
@@ -160,5 +179,7 @@ static val convolution(hlo_elements *e, const hlo_op *op, const hlo_coordinates 
 val hlo_reduced_element(hlo_elements *e, const hlo_op *op, val position) {
   const hlo_shape *shape = op->shape->type == HLO_TUPLE ? op->shape->tuple[0] : op->shape;
   hlo_coordinates result = hlo_coordinates_of(position, shape->rank, shape->dims);
-  return (op->opcode == HLO_OP_DOT ? dot : op->opcode == HLO_OP_CONVOLUTION ? convolution : reduce)(e, op, &result);
+  return (op->opcode == HLO_OP_DOT           ? dot
+          : op->opcode == HLO_OP_CONVOLUTION ? convolution
+                                             : reduce)(e, op, &result);
 }

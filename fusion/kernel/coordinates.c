@@ -5,7 +5,8 @@ hlo_coordinates hlo_coordinates_of(val position, int rank, const int64_t *dims) 
   hlo_coordinates c = {0};
   int64_t stride = 1;
   for (int i = rank - 1; i >= 0; stride *= dims[i--])
-    c.at[i] = dims[i] == 1 ? word(position, 0) : hlo_index_modulo(hlo_index_divide(position, stride), dims[i]);
+    c.at[i] = dims[i] == 1 ? word(position, 0)
+                           : hlo_index_modulo(hlo_index_divide(position, stride), dims[i]);
   return c;
 }
 

@@ -13,6 +13,10 @@ typedef struct hlo_elements {
   hlo_map known;  // by op and position
 } hlo_elements;
 
+typedef struct hlo_coordinates {
+  val at[HLO_MAX_RANK];
+} hlo_coordinates;
+
 // from_fusion.c. The element has its carrier type. For a tuple, it is a REDUCE or the like, from
 // which hlo_stages_part takes each.
 val hlo_element(hlo_elements *e, const hlo_op *op, val position);
@@ -20,14 +24,15 @@ val hlo_element(hlo_elements *e, const hlo_op *op, val position);
 // movement.c, for ops with HLO_INDEX_ONLY; contraction.c, for those with HLO_REDUCTION.
 val hlo_moved_element(hlo_elements *e, const hlo_op *op, val position);
 val hlo_reduced_element(hlo_elements *e, const hlo_op *op, val position);
-// scatter.c: the writes of a scatter into outputs that already hold its operands.
+// indexing.c. For a gather or a scatter, and the `rank` coordinates of an element of its result or
+// updates: for each dimension of its operand, the offset, and the integer that is added, or NULL.
+void hlo_follow_indexing(hlo_elements *e, const hlo_op *op, const hlo_op *indices, int rank,
+                         const hlo_coordinates *c, hlo_coordinates *offsets,
+                         hlo_coordinates *starts);
+// The writes of a scatter into outputs that already hold its operands.
 void hlo_scatter_writes(hlo_elements *e, const hlo_op *scatter);
 
 // coordinates.c.
-
-typedef struct hlo_coordinates {
-  val at[HLO_MAX_RANK];
-} hlo_coordinates;
 
 hlo_coordinates hlo_coordinates_of(val position, int rank, const int64_t *dims);
 val hlo_position_of(const hlo_elements *e, const hlo_shape *shape, const hlo_coordinates *c);
@@ -44,6 +49,8 @@ val hlo_unpad(val padded, int64_t low, int64_t spacing, int64_t extent, val *ins
 static inline val hlo_true(const hlo_elements *e) {
   return hlo_ir_constant(e->stages->graph, HLO_PRED, 1);
 }
-static inline val hlo_origin(const hlo_elements *e) { return hlo_index_constant(e->stages->graph, 0); }
+static inline val hlo_origin(const hlo_elements *e) {
+  return hlo_index_constant(e->stages->graph, 0);
+}
 
 #endif

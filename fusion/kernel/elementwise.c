@@ -158,24 +158,40 @@ static val arithmetic(const hlo_op *op, val const *x) {
   }
 }
 
-static val lower_chain(const hlo_module *chain, val input) {
-  val *values = HLO_NEW(input->function->unit->job, val, chain->op_count);
-  for (int id = 0; id <= chain->root->id; id++) {
-    const hlo_op *op = chain->ops[id];
-    val operands[3] = {input, input, input};
-    for (int i = 0; i < op->operand_count; i++) operands[i] = values[op->operands[i]->id];
-    if (op->opcode == HLO_OP_CONSTANT)
-      values[id] = hlo_lower_scalar(input->function, op);
-    else  // the parameter and the broadcasts of constants pass their value on
-      values[id] =
-          hlo_op_has(op, HLO_ELEMENTWISE) ? hlo_lower_elementwise(op, operands) : operands[0];
+val hlo_lower_binary(hlo_opcode opcode, val a, val b) {
+  return arithmetic(&(hlo_op){.opcode = opcode}, (val[]){a, b, NULL});
+}
+
+val hlo_lower_scalar_module(const hlo_module *module, val const *arguments, int result) {
+  hlo_function *f = arguments[0]->function;
+  const hlo_op *root =
+      module->root->opcode == HLO_OP_TUPLE ? module->root->operands[result] : module->root;
+  val *values = HLO_NEW(f->unit->job, val, module->op_count);
+  for (int id = 0; id <= root->id; id++) {
+    const hlo_op *op = module->ops[id];
+    val operands[3] = {0};
+    for (int i = 0; i < op->operand_count && i < 3; i++) operands[i] = values[op->operands[i]->id];
+    if (op->opcode == HLO_OP_PARAMETER)
+      values[id] = arguments[hlo_op_number(op, HLO_PARAMETER_NUMBER)];
+    else if (op->opcode == HLO_OP_CONSTANT && op->shape->element_count == 1)
+      values[id] = hlo_lower_scalar(f, op);
+    else if (op->opcode == HLO_OP_BROADCAST || op->opcode == HLO_OP_RESHAPE)
+      values[id] = operands[0];
+    else if (hlo_op_has(op, HLO_ELEMENTWISE) || op->opcode == HLO_OP_BITCAST_CONVERT)
+      values[id] = hlo_lower_elementwise(op, operands);
+    else
+      hlo_job_fail(f->unit->job, HLO_UNSUPPORTED,
+                   "%s: a combiner may only do element-wise work on scalars",
+                   hlo_op_table[op->opcode].name);
   }
-  return values[chain->root->id];
+  return values[root->id];
 }
 
 val hlo_lower_elementwise(const hlo_op *op, val const *operands) {
   hlo_type type = op->operands[0]->shape->type;
-  if (op->opcode == HLO_OP_CHAIN) return lower_chain(op->callees[0], operands[0]);
+  if (op->opcode == HLO_OP_CHAIN) return hlo_lower_scalar_module(op->callees[0], operands, 0);
+  if (op->opcode == HLO_OP_BITCAST_CONVERT)
+    return bitcast(operands[0], hlo_carrier_type(op->shape->type));
   if (op->opcode == HLO_OP_CONVERT) return hlo_lower_convert(operands[0], type, op->shape->type);
   if (op->opcode == HLO_OP_SELECT) return choose(operands[0], operands[1], operands[2]);
   if (op->opcode == HLO_OP_COMPARE && hlo_type_in(type, HLO_FLOATS) &&

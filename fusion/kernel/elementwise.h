@@ -15,6 +15,11 @@ static inline hlo_type hlo_memory_type(hlo_type type) {
 
 // One element of an element-wise op or a chain, from its operands' elements in their carrier types.
 hlo_value *hlo_lower_elementwise(const hlo_op *op, hlo_value *const *operands);
+// The same for an op of two operands that have an IR type, and for one result of a simplified
+// module whose values are all single elements.
+hlo_value *hlo_lower_binary(hlo_opcode opcode, hlo_value *a, hlo_value *b);
+hlo_value *hlo_lower_scalar_module(const hlo_module *module, hlo_value *const *arguments,
+                                   int result);
 // The same for a conversion.
 hlo_value *hlo_lower_convert(hlo_value *x, hlo_type from, hlo_type to);
 // The element of a constant that has one.

@@ -136,7 +136,8 @@ static hlo_value *replace_stored(hlo_copier *copier, const hlo_value *original) 
   hlo_emitter *e = (hlo_emitter *)copier;
   bool is_part = original->primitive == HLO_IR_PART;
   const hlo_storage *storage = e->stored[(is_part ? original->operands[0] : original)->id];
-  return storage ? hlo_emit_load(e, storage + (is_part ? original->bits : 0), original->type) : NULL;
+  return storage ? hlo_emit_load(e, storage + (is_part ? original->bits : 0), original->type)
+                 : NULL;
 }
 
 hlo_emitter hlo_emitter_at(hlo_function *kernel, const hlo_schedule *schedule,

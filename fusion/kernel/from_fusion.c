@@ -10,7 +10,8 @@ static val compute(hlo_elements *e, const hlo_op *op, val position) {
     }
     case HLO_OP_CONSTANT: return hlo_lower_scalar(e->stages->graph, op);
     case HLO_OP_GET_TUPLE_ELEMENT:
-      return hlo_stages_part(hlo_element(e, op->operands[0], position), (int)hlo_op_number(op, HLO_TUPLE_INDEX));
+      return hlo_stages_part(hlo_element(e, op->operands[0], position),
+                             (int)hlo_op_number(op, HLO_TUPLE_INDEX));
     case HLO_OP_LOOKUP: {
       const hlo_op *table = op->operands[1];
       val key = as_unsigned(hlo_element(e, op->operands[0], position));
@@ -21,7 +22,8 @@ static val compute(hlo_elements *e, const hlo_op *op, val position) {
   if (hlo_op_has(op, HLO_INDEX_ONLY)) return hlo_moved_element(e, op, position);
   if (hlo_op_has(op, HLO_REDUCTION)) return hlo_reduced_element(e, op, position);
   val operands[3] = {0};
-  for (int i = 0; i < op->operand_count; i++) operands[i] = hlo_element(e, op->operands[i], position);
+  for (int i = 0; i < op->operand_count; i++)
+    operands[i] = hlo_element(e, op->operands[i], position);
   return hlo_lower_elementwise(op, operands);
 }
 
@@ -41,9 +43,11 @@ static void write_results(hlo_elements *e, const hlo_module *body) {
     if (hlo_op_has(body->ops[id], HLO_ELEMENTWISE) && body->ops[id]->shape->element_count == size)
       hlo_element(e, body->ops[id], position);
   for (int i = 0; i < shape->leaf_count; i++) {
-    val value = body->root->opcode == HLO_OP_TUPLE ? hlo_element(e, body->root->operands[i], position)
+    val value = body->root->opcode == HLO_OP_TUPLE
+                    ? hlo_element(e, body->root->operands[i], position)
                     : hlo_stages_part(hlo_element(e, body->root, position), i);
-    hlo_stages_output(e->stages, size, position, hlo_lower_convert(value, value->type, hlo_memory_type(value->type)));
+    hlo_stages_output(e->stages, size, position,
+                      hlo_lower_convert(value, value->type, hlo_memory_type(value->type)));
   }
 }
 

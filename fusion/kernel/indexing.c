@@ -2,7 +2,8 @@
 #include "fusion/kernel/elements.h"
 
 void hlo_follow_indexing(hlo_elements *e, const hlo_op *op, const hlo_op *indices, int rank,
-                         const hlo_coordinates *c, hlo_coordinates *offsets, hlo_coordinates *starts) {
+                         const hlo_coordinates *c, hlo_coordinates *offsets,
+                         hlo_coordinates *starts) {
   const hlo_ints *lists = op->attributes;
   int64_t vector_dim = hlo_op_number(op, HLO_INDEXING_VECTOR_DIM);
   hlo_coordinates in_indices = {0};
@@ -23,7 +24,8 @@ void hlo_follow_indexing(hlo_elements *e, const hlo_op *op, const hlo_op *indice
       offsets->at[i] = c->at[lists[HLO_INDEXING_WINDOW_DIMS].at[next++]];
   }
   for (int i = 0; i < lists[HLO_INDEXING_INDEX_MAP].count; i++) {
-    if (vector_dim < indices->shape->rank) in_indices.at[vector_dim] = word(hlo_origin(e), (uint64_t)i);
+    if (vector_dim < indices->shape->rank)
+      in_indices.at[vector_dim] = word(hlo_origin(e), (uint64_t)i);
     starts->at[lists[HLO_INDEXING_INDEX_MAP].at[i]] = hlo_element_at(e, indices, &in_indices);
   }
 }
@@ -35,7 +37,8 @@ static int64_t whole_row_length(const hlo_op *scatter, const hlo_shape *updates)
   const hlo_ints *lists = scatter->attributes;
   int64_t length = 1;
   for (int u = updates->rank - 1, o = operand->rank - 1; u >= 0 && o >= 0; u--, o--) {
-    if (!hlo_ints_contain(lists[HLO_INDEXING_WINDOW_DIMS], u) || updates->dims[u] != operand->dims[o] ||
+    if (!hlo_ints_contain(lists[HLO_INDEXING_WINDOW_DIMS], u) ||
+        updates->dims[u] != operand->dims[o] ||
         hlo_ints_contain(lists[HLO_INDEXING_COLLAPSED_DIMS], o) ||
         hlo_ints_contain(lists[HLO_INDEXING_OPERAND_BATCHING_DIMS], o) ||
         hlo_ints_contain(lists[HLO_INDEXING_INDEX_MAP], o))
@@ -49,7 +52,8 @@ static int64_t whole_row_length(const hlo_op *scatter, const hlo_shape *updates)
 // value of a place that is in range.
 void hlo_scatter_writes(hlo_elements *e, const hlo_op *scatter) {
   int count = scatter->operand_count / 2;
-  const hlo_shape *operand = scatter->operands[0]->shape, *updates = scatter->operands[count + 1]->shape;
+  const hlo_shape *operand = scatter->operands[0]->shape,
+                  *updates = scatter->operands[count + 1]->shape;
   int64_t row = whole_row_length(scatter, updates);
   val along_row = hlo_stages_axis(e->stages, row);
   val which_row = hlo_stages_axis(e->stages, updates->element_count / row);
@@ -61,7 +65,8 @@ void hlo_scatter_writes(hlo_elements *e, const hlo_op *scatter) {
   for (int i = 0; i < operand->rank; i++) {
     int64_t extent = operand->dims[i];
     if (!starts.at[i]) continue;
-    to.at[i] = hlo_unpad(add(to.at[i], hlo_clamped_index(starts.at[i], -extent, extent)), 0, 1, extent, &inside);
+    to.at[i] = hlo_unpad(add(to.at[i], hlo_clamped_index(starts.at[i], -extent, extent)), 0, 1,
+                         extent, &inside);
   }
   val place = add(hlo_position_of(e, operand, &to), along_row);
 
@@ -69,11 +74,13 @@ void hlo_scatter_writes(hlo_elements *e, const hlo_op *scatter) {
   for (int i = 0; i < count; i++) {
     hlo_type type = scatter->operands[i]->shape->type;
     outputs[i] = hlo_stages_output_buffer(e->stages, hlo_memory_type(type), operand->element_count);
-    both[i] = hlo_lower_convert(hlo_ir_read(outputs[i], place), outputs[i]->type, hlo_carrier_type(type));
+    both[i] =
+        hlo_lower_convert(hlo_ir_read(outputs[i], place), outputs[i]->type, hlo_carrier_type(type));
     both[count + i] = hlo_element(e, scatter->operands[count + 1 + i], add(row_start, along_row));
   }
   for (int i = 0; i < count; i++) {
     val value = choose(inside, hlo_lower_scalar_module(scatter->callees[0], both, i), both[i]);
-    hlo_stages_write(e->stages, outputs[i], place, hlo_lower_convert(value, value->type, outputs[i]->type));
+    hlo_stages_write(e->stages, outputs[i], place,
+                     hlo_lower_convert(value, value->type, outputs[i]->type));
   }
 }

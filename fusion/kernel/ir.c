@@ -24,7 +24,8 @@ static bool is_ordered(const hlo_value *x) {
     case HLO_IR_GATHER: {
       const hlo_value *array = x->operands[0];
       return array->primitive == HLO_IR_LOCAL ||
-             (array->primitive == HLO_IR_BUFFER && array->bits >= (uint64_t)array->function->input_count);
+             (array->primitive == HLO_IR_BUFFER &&
+              array->bits >= (uint64_t)array->function->input_count);
     }
     default: return false;
   }
@@ -78,6 +79,9 @@ hlo_value *hlo_ir_intern(hlo_function *f, const hlo_value *p) {
 }
 
 static hlo_value *fold(hlo_function *f, const hlo_value *p) {
+  if (p->primitive == HLO_IR_EQ && p->operands[0] == p->operands[1] &&
+      p->operands[0]->type == HLO_INDEX)
+    return hlo_ir_constant(f, HLO_PRED, true);
   if (p->primitive < HLO_IR_ADD || p->primitive > HLO_IR_TO_F16) return NULL;
   uint64_t operands[3] = {0};
   for (int i = 0; i < p->operand_count; i++) {

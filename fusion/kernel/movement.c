@@ -60,7 +60,8 @@ static val gather(hlo_elements *e, const hlo_op *op, const hlo_coordinates *c) {
   for (int i = 0; i < source->rank; i++) {
     int64_t size = op->attributes[HLO_GATHER_SLICE_SIZES].at[i];
     if (starts.at[i])
-      from.at[i] = add(from.at[i], hlo_clamped_index(starts.at[i], 0, source->dims[i] - (size ? size : 1)));
+      from.at[i] =
+          add(from.at[i], hlo_clamped_index(starts.at[i], 0, source->dims[i] - (size ? size : 1)));
   }
   return hlo_element_at(e, op->operands[0], &from);
 }
@@ -75,8 +76,12 @@ static hlo_coordinates source_of(hlo_elements *e, const hlo_op *op, const hlo_co
     switch (op->opcode) {
       case HLO_OP_BROADCAST: from.at[i] = c->at[listed]; break;
       case HLO_OP_TRANSPOSE: from.at[listed] = c->at[i]; break;
-      case HLO_OP_REVERSE: from.at[listed] = scaled(c->at[listed], -1, source->dims[listed] - 1); break;
-      case HLO_OP_SLICE: from.at[i] = scaled(c->at[i], lists[HLO_SLICE_STRIDES].at[i], listed); break;
+      case HLO_OP_REVERSE:
+        from.at[listed] = scaled(c->at[listed], -1, source->dims[listed] - 1);
+        break;
+      case HLO_OP_SLICE:
+        from.at[i] = scaled(c->at[i], lists[HLO_SLICE_STRIDES].at[i], listed);
+        break;
       default:  // a dynamic slice
         from.at[i] = add(c->at[i], window_start(e, op->operands[1 + i], source->dims[i], listed));
     }

@@ -29,7 +29,8 @@ static int count_gathers(const planner *p, const hlo_value *reduction, int axis)
   int count = 0;
   for (int i = 0; i < values.count; i++) {
     const hlo_value *x = values.at[i];
-    if (x->primitive != HLO_IR_READ || !(x->axes & reduction->bits) || !(x->axes & along->axes)) continue;
+    if (x->primitive != HLO_IR_READ || !(x->axes & reduction->bits) || !(x->axes & along->axes))
+      continue;
     count += (hlo_index_add(x->operands[1], -1, along)->axes & along->axes) != 0;
   }
   return count;
@@ -65,7 +66,8 @@ static double vector_cost(const planner *p) {
   for (int i = 0; i < values.count; i++) {
     double repeats = 1;
     for (int axis = 1; axis < p->stages->axes.count; axis++)
-      if (axis != p->axis && values.at[i]->axes >> axis & 1) repeats *= (double)hlo_stages_extent(p->stages, axis);
+      if (axis != p->axis && values.at[i]->axes >> axis & 1)
+        repeats *= (double)hlo_stages_extent(p->stages, axis);
     cost += repeats * hlo_ir_cost(values.at[i]);
   }
   return cost;

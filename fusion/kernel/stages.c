@@ -57,22 +57,23 @@ void hlo_stages_output(hlo_stages *stages, int64_t size, hlo_value *index, hlo_v
   hlo_stages_write(stages, hlo_stages_output_buffer(stages, value->type, size), index, value);
 }
 
-hlo_value *hlo_stages_reduce(const hlo_combiner *combiner, hlo_value *const *operands, uint64_t axes) {
+hlo_value *hlo_stages_reduce(const hlo_combiner *combiner, hlo_value *const *operands,
+                             uint64_t axes) {
   return hlo_ir_make(operands[0]->function, &(hlo_value){.primitive = HLO_IR_REDUCE,
-                                                   .type = operands[0]->type,
-                                                   .bits = axes,
-                                                   .data = combiner,
-                                                   .operand_count = 2 * combiner->count,
-                                                   .operands = operands});
+                                                         .type = operands[0]->type,
+                                                         .bits = axes,
+                                                         .data = combiner,
+                                                         .operand_count = 2 * combiner->count,
+                                                         .operands = operands});
 }
 
 hlo_value *hlo_stages_part(hlo_value *reduction, int number) {
   if (number == 0) return reduction;
   return hlo_ir_make(reduction->function, &(hlo_value){.primitive = HLO_IR_PART,
-                                                   .type = reduction->operands[number]->type,
-                                                   .bits = (uint64_t)number,
-                                                   .operand_count = 1,
-                                                   .operands = &reduction});
+                                                       .type = reduction->operands[number]->type,
+                                                       .bits = (uint64_t)number,
+                                                       .operand_count = 1,
+                                                       .operands = &reduction});
 }
 
 int64_t hlo_stages_row_length(const hlo_stages *stages, int axis) {

@@ -41,7 +41,8 @@ typedef struct hlo_combiner {
 } hlo_combiner;
 
 // `operands` are the values, then the initial values. The combiner is not copied.
-hlo_value *hlo_stages_reduce(const hlo_combiner *combiner, hlo_value *const *operands, uint64_t axes);
+hlo_value *hlo_stages_reduce(const hlo_combiner *combiner, hlo_value *const *operands,
+                             uint64_t axes);
 hlo_value *hlo_stages_part(hlo_value *reduction, int number);
 
 static inline int64_t hlo_stages_extent(const hlo_stages *stages, int axis) {
