@@ -136,7 +136,7 @@ hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
 
   hlo_stage last = {.values = stages->writes};
   int64_t block = p.lanes * (producer_count ? BLOCK_VECTORS : unroll);
-  int64_t task_size = TASK_COST / p.cost * p.lanes;
+  int64_t task_size = TASK_COST / (p.cost + 1) * p.lanes;
   if (axis > 0) {
     int64_t rows = even_step(hlo_stages_extent(stages, 0), task_size / length, 1);
     add_loop(&p, &last, (hlo_loop){0, rows, .role = HLO_TASKS});

@@ -180,15 +180,15 @@ val hlo_lower_elementwise(const hlo_op *op, val const *operands) {
   if (op->opcode == HLO_OP_SELECT) return choose(operands[0], operands[1], operands[2]);
   if (op->opcode == HLO_OP_COMPARE && hlo_type_in(type, HLO_FLOATS) &&
       hlo_op_number(op, HLO_COMPARE_TOTAL_ORDER))
-    return arithmetic(op,
-                      (val[]){total_order_key(operands[0]), total_order_key(operands[1]), NULL});
+    return compare(hlo_op_number(op, HLO_COMPARE_DIRECTION), total_order_key(operands[0]),
+                   total_order_key(operands[1]));
   if (!hlo_type_in(type, HLO_HALVES)) return arithmetic(op, operands);
 
   // The sign ops work on the bits, so that they move a NaN as a total order expects.
   val sign = word(operands[0], 0x8000);
   if (op->opcode == HLO_OP_NEG) return bit_xor(operands[0], sign);
   if (op->opcode == HLO_OP_ABS) return bit_and(operands[0], bit_not(sign));
-  val wide[3] = {0};
+  val wide[3] = {sign, sign, sign};  // those past the last operand are not read
   for (int i = 0; i < op->operand_count; i++)
     wide[i] = hlo_lower_convert(operands[i], type, HLO_F32);
   val result = arithmetic(op, wide);

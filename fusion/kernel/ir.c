@@ -116,7 +116,7 @@ hlo_value *hlo_ir_make(hlo_function *f, const hlo_value *prototype) {
 
 hlo_value *hlo_ir_apply(hlo_primitive primitive, hlo_value *a, hlo_value *b, hlo_value *c) {
   hlo_value *operands[] = {a, b, c};
-  int count = c ? 3 : b ? 2 : 1;
+  int count = !b ? 1 : !c ? 2 : 3;
   hlo_type type = operands[count - 1]->type;
   assert(primitive == HLO_IR_SELECT ? a->type == HLO_PRED : a->type == type);
   assert(!b || b->type == type);

@@ -271,6 +271,11 @@ static void walk_loop(lowering *l, const nest *n, int level, const hlo_point *po
       (is_reduced(n, loop.axis) ? walk_accumulating : walk_serial)(l, n, level, point);
       return;
     case HLO_UNROLLED:
+      // Copies that each need a guard gain nothing, unless they keep an accumulator in registers.
+      if (!n->reduction && !hlo_ir_is_constant(tile.span)) {
+        walk_serial(l, n, level, point);
+        return;
+      }
       for (int64_t at = 0; at < tile.size; at += loop.step)
         walk_tiles(l, n, level, point, constant(l, at),
                    lesser(tile.span, constant(l, at + loop.step)));
