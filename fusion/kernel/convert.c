@@ -1,6 +1,7 @@
 // Conversions between element types. Each rounds once, and saturates on the way to an integer.
 #include <math.h>
 
+#include "fusion/kernel/bitwise.h"
 #include "fusion/kernel/elementwise.h"
 #include "fusion/kernel/notation.h"
 
@@ -18,15 +19,10 @@ static val from_f16(val const *arguments) {
   return bitcast(bit_or(bits, shl(bit_xor(half, size), num(half, 16))), HLO_F32);
 }
 
-// Drops the low `count` bits, rounding to nearest with ties to even.
-static val round_off(val bits, int count) {
-  val odd = bit_and(shr(bits, num(bits, count)), num(bits, 1));
-  return shr(add(add(bits, word(bits, (1U << (count - 1)) - 1)), odd), num(bits, count));
-}
-
 static val to_f16(val const *arguments) {
   val x = arguments[0], size = magnitude(x), bits = as_unsigned(size);
-  val normal = lesser(round_off(sub(bits, word(bits, REBIAS)), 13), word(bits, F16_INFINITY));
+  val normal =
+      lesser(hlo_lower_round_off(sub(bits, word(bits, REBIAS)), 13), word(bits, F16_INFINITY));
   // The last place of 0.5 is that of an f16 subnormal, so the addition does the rounding.
   val subnormal = sub(as_unsigned(add(size, num(x, 0.5))), as_unsigned(num(x, 0.5)));
   val half = choose(lt(size, num(x, 0x1p-14)), subnormal, normal);
@@ -46,7 +42,7 @@ static val widen(val x, hlo_type from) {
 static val narrow(val x, hlo_type to) {
   if (to == HLO_BF16) {
     val bits = as_unsigned(x);
-    return cast(choose(is_nan(x), word(bits, 0x7fc0), round_off(bits, 16)), HLO_U16);
+    return cast(choose(is_nan(x), word(bits, 0x7fc0), hlo_lower_round_off(bits, 16)), HLO_U16);
   }
   if (x->function->unit->target.f16_conversions) return hlo_ir_cast(HLO_IR_TO_F16, x, HLO_U16);
   return hlo_ir_call(hlo_ir_define("to_f16", to_f16, 1, &x), &x);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "fusion/kernel/bitwise.h"
 #include "fusion/kernel/math.h"
 #include "fusion/kernel/notation.h"
 
@@ -102,6 +103,8 @@ static val integer_op(hlo_opcode opcode, val const *x) {
     case HLO_OP_NEG: return sub(zero, a);
     case HLO_OP_ABS: return is_signed ? greater(a, sub(zero, a)) : a;
     case HLO_OP_SIGN: return lesser(is_signed ? greater(a, num(a, -1)) : a, num(a, 1));
+    case HLO_OP_POPCNT: return hlo_lower_popcnt(a);
+    case HLO_OP_CLZ: return hlo_lower_clz(a);
     default: return shift(opcode, a, x[1]);
   }
 }
@@ -194,6 +197,11 @@ val hlo_lower_elementwise(const hlo_op *op, val const *operands) {
     return bitcast(operands[0], hlo_carrier_type(op->shape->type));
   if (op->opcode == HLO_OP_CONVERT) return hlo_lower_convert(operands[0], type, op->shape->type);
   if (op->opcode == HLO_OP_SELECT) return choose(operands[0], operands[1], operands[2]);
+  if (op->opcode == HLO_OP_NEXT_AFTER) return hlo_lower_next_after(type, operands[0], operands[1]);
+  if (op->opcode == HLO_OP_REDUCE_PRECISION)
+    return hlo_lower_reduce_precision(type, operands[0],
+                                      hlo_op_number(op, HLO_PRECISION_EXPONENT_BITS),
+                                      hlo_op_number(op, HLO_PRECISION_MANTISSA_BITS));
   if (op->opcode == HLO_OP_COMPARE && hlo_type_in(type, HLO_FLOATS) &&
       hlo_op_number(op, HLO_COMPARE_TOTAL_ORDER))
     return arithmetic(op,
