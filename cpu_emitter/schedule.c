@@ -127,6 +127,7 @@ hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
   planner p = {.job = stages->graph->unit->job, .cpu = context, .schedule = {.stages = stages}};
   measure(&p);
   if (hlo_has_inner_axes(stages)) return hlo_schedule_reductions(stages, (int)p.lanes, TASK_COST);
+  p.lanes = hlo_lanes_for(hlo_stages_extent(stages, 0), (int)p.lanes);
   p.schedule.share_calls = p.cost > INLINE_COST;
   p.schedule.streaming = p.bytes > p.cpu->cache_bytes;
   int64_t unroll = choose_axes(&p);

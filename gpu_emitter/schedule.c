@@ -11,7 +11,6 @@ static int choose_lanes(const hlo_stages *stages) {
   int lanes = HLO_GPU_ACCESS_BYTES;
   for (int i = 0; i < buffers->count; i++)
     while (lanes * hlo_type_size(buffers->at[i]->type) > HLO_GPU_ACCESS_BYTES) lanes /= 2;
-  while (lanes / 2 >= hlo_stages_extent(stages, 0)) lanes /= 2;
   return lanes;
 }
 
@@ -27,7 +26,8 @@ hlo_schedule hlo_gpu_schedule(const hlo_stages *stages, const void *context) {
   if (hlo_has_inner_axes(stages)) return hlo_schedule_reductions(stages, choose_lanes(stages), 0);
   hlo_job *job = stages->graph->unit->job;
   hlo_stage nest = {.values = stages->writes};
-  HLO_PUSH(job, nest.loops, (hlo_loop){.step = choose_lanes(stages), .role = HLO_TASKS});
+  int lanes = hlo_lanes_for(hlo_stages_extent(stages, 0), choose_lanes(stages));
+  HLO_PUSH(job, nest.loops, (hlo_loop){.step = lanes, .role = HLO_TASKS});
   HLO_PUSH(job, nest.loops, (hlo_loop){.step = 1, .role = HLO_LANES});
 
   hlo_schedule schedule = {.stages = stages, .share_calls = is_long(stages)};

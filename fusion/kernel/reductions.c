@@ -78,6 +78,7 @@ hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, int lanes, int64_
   p.axis = split_into_rows(&p, 0, lanes > 4 ? lanes / 2 : 2);
   for (int axis = 1; axis < stages->axes.count; axis++)
     if (!(stages->serial_axes >> axis & 1)) split_into_rows(&p, axis, 2);
+  lanes = hlo_lanes_for(hlo_stages_extent(p.stages, p.axis), lanes);
   int64_t vectors = 1 + (int64_t)((double)task_cost / vector_cost(&p));
   int64_t row = hlo_ceil_div(hlo_stages_extent(p.stages, p.axis), lanes);
 

@@ -37,6 +37,12 @@ typedef struct hlo_schedule {
   bool share_calls;           // pure functions are called, not inlined
 } hlo_schedule;
 
+// `lanes`, or fewer if half of them would still cover `extent` elements.
+static inline int hlo_lanes_for(int64_t extent, int lanes) {
+  while (lanes / 2 >= extent) lanes /= 2;
+  return lanes;
+}
+
 // A backend's choice of schedule, perhaps for a split of the stages.
 typedef hlo_schedule hlo_scheduler(const hlo_stages *stages, const void *context);
 
