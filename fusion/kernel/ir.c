@@ -90,7 +90,6 @@ static hlo_value *shortcut(const hlo_value *p) {
     case HLO_IR_SELECT:
       if (hlo_ir_is_constant(x[0])) return x[0]->bits ? x[1] : x[2];
       return x[1] == x[2] ? x[1] : NULL;
-    case HLO_IR_RARE: return hlo_ir_is_constant(x[0]) && !x[0]->bits ? x[1] : NULL;
     case HLO_IR_AND:
     case HLO_IR_OR:
       for (int i = 0; i < 2 && p->type == HLO_PRED; i++)
