@@ -3,6 +3,7 @@
 
 const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,
                                       const hlo_device *device, const hlo_options *options) {
+  module = hlo_expand(job, module);
   module = hlo_simplify(job, module, options->fast_math);
   if (!options->fusion) return module;
   return hlo_tabulate(job, hlo_compose(job, module), device, options->fast_math);

@@ -1,0 +1,76 @@
+// The pass that rewrites the ops that no emitter knows into those that every emitter does.
+#include "fusion/expand/expand.h"
+
+#include "base/map.h"
+#include "fusion/passes.h"
+
+static bool changes_width(const hlo_op *bitcast) {
+  hlo_type from = bitcast->operands[0]->shape->type, to = bitcast->shape->type;
+  return hlo_type_size(from) != hlo_type_size(to) && !hlo_type_in(from, HLO_COMPLEX) &&
+         !hlo_type_in(to, HLO_COMPLEX);
+}
+
+// NULL for an op that stays.
+static hlo_expansion *expansion_of(const hlo_op *op) {
+  switch (op->opcode) {
+    case HLO_OP_MAP: return hlo_expand_map;
+    case HLO_OP_SORT: return hlo_expand_sort;
+    case HLO_OP_TOPK: return hlo_expand_topk;
+    case HLO_OP_SELECT_AND_SCATTER: return hlo_expand_select_and_scatter;
+    case HLO_OP_REDUCE_WINDOW: return hlo_is_long_scan(op) ? hlo_expand_scan : NULL;
+    case HLO_OP_BITCAST_CONVERT: return changes_width(op) ? hlo_expand_bitcast : NULL;
+    case HLO_OP_RNG_BIT_GENERATOR: return hlo_expand_rng;
+    case HLO_OP_FFT: return hlo_expand_fft;
+    case HLO_OP_CHOLESKY: return hlo_expand_cholesky;
+    case HLO_OP_TRIANGULAR_SOLVE: return hlo_expand_triangular_solve;
+    default: return NULL;
+  }
+}
+
+// Zeros for an array, or for a tuple of arrays.
+static hlo_op *zeros(hlo_draft d, const hlo_shape *shape) {
+  if (shape->type != HLO_TUPLE) return hlo_filled(d, shape->type, shape, 0);
+  hlo_ops elements = {0};
+  for (int i = 0; i < shape->tuple_count; i++) HLO_PUSH(d.job, elements, zeros(d, shape->tuple[i]));
+  return hlo_draft_tuple(d, elements);
+}
+
+static const hlo_module *expand_module(hlo_job *job, hlo_map *done, const hlo_module *module);
+
+static hlo_op *expand_op(hlo_rewriter *r, const hlo_op *op, void *done) {
+  hlo_draft d = r->draft;
+  hlo_op prototype = hlo_rewriter_map(r, op);
+  const hlo_module **callees = HLO_NEW(d.job, const hlo_module *, op->callee_count);
+  for (int i = 0; i < op->callee_count; i++)
+    callees[i] = expand_module(d.job, done, op->callees[i]);
+  prototype.callees = callees;
+
+  hlo_expansion *expansion = expansion_of(op);
+  if (!expansion) return hlo_draft_add(d, &prototype);
+  const hlo_shape *first = op->shape->type == HLO_TUPLE ? op->shape->tuple[0] : op->shape;
+  bool is_empty = !first->element_count || !op->operands[0]->shape->element_count;
+  return hlo_built(d, is_empty ? zeros(d, op->shape) : expansion(d, &prototype));
+}
+
+static bool needs_expanding(hlo_job *job, hlo_map *done, const hlo_module *module) {
+  for (int id = 0; id < module->op_count; id++) {
+    const hlo_op *op = module->ops[id];
+    if (expansion_of(op)) return true;
+    for (int i = 0; i < op->callee_count; i++)
+      if (expand_module(job, done, op->callees[i]) != op->callees[i]) return true;
+  }
+  return false;
+}
+
+static const hlo_module *expand_module(hlo_job *job, hlo_map *done, const hlo_module *module) {
+  uintptr_t key = (uintptr_t)module;
+  void **slot = hlo_map_slot(job, done, &key, sizeof key);
+  if (*slot) return *slot;
+  if (needs_expanding(job, done, module)) module = hlo_rewrite(job, module, expand_op, done);
+  *slot = (void *)module;
+  return module;
+}
+
+const hlo_module *hlo_expand(hlo_job *job, const hlo_module *module) {
+  return expand_module(job, &(hlo_map){0}, module);
+}

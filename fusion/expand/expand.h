@@ -1,0 +1,28 @@
+// The expansions of hlo_expand. Each takes a prototype whose operands are in the draft and whose
+// callees are already expanded, and returns what stands for it. No result is empty, except for
+// random bits.
+#ifndef HLO_FUSION_EXPAND_EXPAND_H
+#define HLO_FUSION_EXPAND_EXPAND_H
+
+#include "fusion/expand/arrays.h"
+
+typedef hlo_op *hlo_expansion(hlo_draft d, const hlo_op *op);
+
+hlo_expansion hlo_expand_map, hlo_expand_sort, hlo_expand_topk, hlo_expand_select_and_scatter,
+    hlo_expand_scan, hlo_expand_bitcast, hlo_expand_rng, hlo_expand_fft, hlo_expand_cholesky,
+    hlo_expand_triangular_solve;
+
+// Whether a reduce-window is one for hlo_expand_scan.
+bool hlo_is_long_scan(const hlo_op *op);
+
+// The unsigned type of the same width.
+hlo_type hlo_type_unsigned(hlo_type type);
+// What a bitcast-convert of x to `shape` gives, for real types.
+hlo_op *hlo_reinterpret(hlo_draft d, hlo_op *x, const hlo_shape *shape);
+
+// Applies a function from scalars to a scalar to each element of arrays with the dimensions of
+// `like`, one for each parameter.
+hlo_op *hlo_apply_to_elements(hlo_draft d, const hlo_module *function, const hlo_shape *like,
+                              hlo_op *const *arrays);
+
+#endif

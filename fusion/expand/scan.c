@@ -1,0 +1,103 @@
+// Cumulative sums and their kin, which arrive as a reduce-window as long as its axis. Blocks are
+// scanned alone, and each is then combined with the scan of the totals of those before it.
+#include "fusion/expand/expand.h"
+
+// A scan of up to two blocks stays as it is.
+enum { BLOCK = 16, LONGEST_DIRECT = 2 * BLOCK };
+
+static int64_t window_entry(const hlo_op *op, int list, int axis) {
+  return op->attributes[list].at[axis];
+}
+
+// The one axis over which each window reaches from its element to an end, or -1.
+static int scanned_axis(const hlo_op *op) {
+  const hlo_shape *shape = op->operands[0]->shape;
+  int axis = -1;
+  for (int i = 0; i < shape->rank; i++) {
+    int64_t size = window_entry(op, HLO_WINDOW_SIZES, i), low = window_entry(op, HLO_WINDOW_LOW, i),
+            high = window_entry(op, HLO_WINDOW_HIGH, i);
+    if (window_entry(op, HLO_WINDOW_STRIDES, i) != 1 ||
+        window_entry(op, HLO_WINDOW_BASE_DILATIONS, i) != 1 ||
+        window_entry(op, HLO_WINDOW_DILATIONS, i) != 1 || (low && high) || low + high != size - 1)
+      return -1;
+    if (size == 1) continue;
+    if (axis >= 0 || size != shape->dims[i]) return -1;
+    axis = i;
+  }
+  return axis;
+}
+
+// Whether it makes no difference how often `initial` is combined in.
+static bool can_repeat(hlo_opcode opcode, const hlo_op *initial) {
+  if (opcode != HLO_OP_ADD && opcode != HLO_OP_MUL && opcode != HLO_OP_XOR) return true;
+  if (initial->opcode == HLO_OP_CONVERT) initial = initial->operands[0];
+  const hlo_op *constant = hlo_splat(initial);
+  if (!constant) return false;
+  hlo_type type = constant->shape->type;
+  hlo_type part = hlo_type_part(type);
+  return hlo_element_get(part, constant->literal, 0) == (opcode == HLO_OP_MUL) &&
+         (part == type || hlo_element_get(part, constant->literal, 1) == 0);
+}
+
+bool hlo_is_long_scan(const hlo_op *op) {
+  const hlo_op *combine = hlo_reorderable_op(op->callees[0]);
+  int axis = scanned_axis(op);
+  return combine && axis >= 0 && op->shape->dims[axis] > LONGEST_DIRECT &&
+         can_repeat(combine->opcode, op->operands[1]);
+}
+
+typedef struct scanner {
+  hlo_draft d;
+  hlo_opcode opcode;
+  const hlo_module *combiner;
+  hlo_op *initial;
+  bool is_forward;
+} scanner;
+
+static hlo_op *combine(hlo_draft d, hlo_opcode opcode, hlo_op *x, hlo_op *y) {
+  return hlo_draft_add(
+      d, &(hlo_op){.opcode = opcode, .operand_count = 2, .operands = (hlo_op *[]){x, y}});
+}
+
+// These two scan the middle one of three dimensions.
+static hlo_op *scan_directly(const scanner *s, hlo_op *x) {
+  int64_t length = x->shape->dims[1], padding[] = {0, length - 1, 0};
+  hlo_window window = {.rank = 3, .sizes = (int64_t[]){1, length, 1}};
+  *(s->is_forward ? &window.low : &window.high) = padding;
+  return hlo_reduce_window(s->d.b, 1, &x, &s->initial, s->combiner, &window);
+}
+
+static hlo_op *scan(const scanner *s, hlo_op *x) {
+  hlo_draft d = s->d;
+  const int64_t *dims = hlo_built(d, x)->shape->dims;
+  if (dims[1] <= LONGEST_DIRECT) return scan_directly(s, x);
+  int64_t outer = dims[0], blocks = (dims[1] + BLOCK - 1) / BLOCK, inner = dims[2];
+  x = hlo_pad_axis(d, x, s->initial, 1, 0, blocks * BLOCK - dims[1]);
+  x = hlo_built(d, hlo_reshape(x, HLO_INTS(outer * blocks, BLOCK, inner)));
+
+  hlo_op *totals = hlo_reduce(d.b, 1, &x, &s->initial, s->combiner, HLO_INTS(1));
+  totals = scan(s, hlo_reshape(totals, HLO_INTS(outer, blocks, inner)));
+  int shift = s->is_forward ? 1 : -1;
+  hlo_op *before = hlo_pad_axis(d, totals, s->initial, 1, shift, -shift);
+  before = hlo_reshape(before, HLO_INTS(outer * blocks, inner));
+  before = hlo_broadcast_in_dim(before, 3, x->shape->dims, HLO_INTS(0, 2));
+
+  x = combine(d, s->opcode, before, scan_directly(s, x));
+  return hlo_slice_axis(d, hlo_reshape(x, HLO_INTS(outer, blocks * BLOCK, inner)), 1, 0, dims[1]);
+}
+
+hlo_op *hlo_expand_scan(hlo_draft d, const hlo_op *op) {
+  int axis = scanned_axis(op);
+  hlo_type wide = hlo_type_widened(op->shape->type);
+  scanner s = {.d = d,
+               .opcode = op->callees[0]->root->opcode,
+               .initial = hlo_convert(op->operands[1], wide),
+               .is_forward = window_entry(op, HLO_WINDOW_LOW, axis) != 0};
+  hlo_draft combiner = hlo_draft_begin(d.job, "combine", NULL);
+  hlo_op *left = hlo_parameter(combiner.b, 0, wide, 0, NULL, NULL);
+  hlo_op *right = hlo_parameter(combiner.b, 1, wide, 0, NULL, NULL);
+  s.combiner = hlo_draft_finish(combiner, combine(combiner, s.opcode, left, right));
+
+  hlo_op *result = scan(&s, hlo_around_axis(d, hlo_convert(op->operands[0], wide), axis));
+  return hlo_convert(hlo_reshape_like(result, op->shape), op->shape->type);
+}
