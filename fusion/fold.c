@@ -61,6 +61,6 @@ hlo_op *hlo_fold(hlo_simplifier *s, const hlo_op *op) {
   if (hlo_op_has(op, HLO_APPROXIMATE))
     hlo_fold_as_kernel(hlo_elementwise_function(&s->unit, op), op, count, operands, result);
   else
-    hlo_evaluate_op(op, operands, result);
+    hlo_evaluate_op(s->draft.job, op, operands, result);
   return hlo_simplified_constant(s, op->shape, result);
 }

@@ -1,24 +1,70 @@
-// Runs a module op by op, holding each value only until its last use. Values come and go, so they
-// are counted references on the heap, not part of a job; NULL stands for exhausted memory.
+// Runs a module op by op, holding each value only until its last use. What the ops on arrays
+// compute is in evaluate/.
 #include "hlo/evaluate.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/map.h"
-#include "hlo/element.h"
+#include "hlo/evaluate/step.h"
 
-typedef struct value {
+// ---- Values
+//
+// They are counted references. Released ones are used again, and small ones hold their own
+// elements, so a callee of scalars runs without allocating.
+
+typedef struct hlo_evaluated {
   int64_t references;
-  const hlo_shape *shape;
-  const void *elements;  // of an array: `owned`, a constant's literal, or the caller's argument
-  void *owned;
-  struct value *tuple[];
+  const hlo_shape *shape;  // NULL for scratch
+  const void *elements;    // of an array: `owned`, a constant's literal, or the caller's argument
+  void *owned;             // `small`, a block of the heap, or NULL; a tuple's holds its members
+  struct hlo_evaluated *next;  // among the spare values, or a step's scratch
+  long double small[8];
 } value;
 
-static value *create(const hlo_shape *shape, const void *elements) {
-  value *v = calloc(1, sizeof *v + (size_t)shape->tuple_count * sizeof(value *));
-  if (v) *v = (value){.references = 1, .shape = shape, .elements = elements};
+typedef struct hlo_evaluator {
+  hlo_job *job;
+  value *spare;
+  hlo_map frames;  // by module
+} evaluator;
+
+static value **members(const value *tuple) { return (value **)tuple->owned; }
+
+static void free_owned(void *object) {
+  value *v = object;
+  if (v->owned != v->small) free(v->owned);
+  v->owned = NULL;
+}
+
+static value *borrow(evaluator *e, const hlo_shape *shape, const void *elements) {
+  value *v = e->spare;
+  if (v) {
+    e->spare = v->next;
+  } else {
+    v = HLO_NEW(e->job, value, 1);
+    hlo_job_adopt(e->job, free_owned, v);
+  }
+  v->references = 1;
+  v->shape = shape;
+  v->elements = elements;
+  return v;
+}
+
+static void *own(evaluator *e, value *v, int64_t count, size_t size) {
+  size_t bytes;
+  if (__builtin_mul_overflow(count, size, &bytes)) hlo_job_require(e->job, NULL);
+  v->owned = bytes <= sizeof v->small ? v->small : hlo_job_require(e->job, malloc(bytes));
+  v->elements = v->owned;
+  return v->owned;
+}
+
+// With room for its elements, or for a tuple's members.
+static value *create(evaluator *e, const hlo_shape *shape) {
+  value *v = borrow(e, shape, NULL);
+  if (shape->type == HLO_TUPLE)
+    own(e, v, shape->tuple_count, sizeof(value *));
+  else
+    own(e, v, hlo_shape_bytes(shape), 1);
   return v;
 }
 
@@ -27,94 +73,180 @@ static value *retain(value *v) {
   return v;
 }
 
-// Returns NULL.
-static value *release(value *v) {
-  if (!v || --v->references) return NULL;
-  for (int i = 0; i < v->shape->tuple_count; i++) release(v->tuple[i]);
-  free(v->owned);
-  free(v);
-  return NULL;
+static void release(evaluator *e, value *v) {
+  if (--v->references) return;
+  for (int i = 0; v->shape && i < v->shape->tuple_count; i++) release(e, members(v)[i]);
+  free_owned(v);
+  v->next = e->spare;
+  e->spare = v;
 }
 
-static bool allocate_elements(value *v) {
-  v->elements = v->owned = malloc((size_t)hlo_shape_bytes(v->shape) + 1);
-  return v->owned;
+// ---- Ops on arrays
+
+void *hlo_step_scratch(hlo_step *s, int64_t count, size_t size) {
+  value *v = borrow(s->evaluator, NULL, NULL);
+  v->next = s->scratch;
+  s->scratch = v;
+  return own(s->evaluator, v, count, size);
 }
 
-static value *run(const hlo_module *module, value *const *arguments);
-
-static value *run_call(const hlo_op *op, value *const *values) {
-  value **arguments = calloc((size_t)op->operand_count + 1, sizeof(value *));
-  if (!arguments) return NULL;
-  for (int i = 0; i < op->operand_count; i++) arguments[i] = values[op->operands[i]->id];
-  value *result = run(op->callees[0], arguments);
-  free(arguments);
-  return result;
-}
-
-static value *run_tuple(const hlo_op *op, value *const *values) {
-  value *result = create(op->shape, NULL);
-  for (int i = 0; result && i < op->operand_count; i++)
-    result->tuple[i] = retain(values[op->operands[i]->id]);
-  return result;
-}
-
-static value *run_array_op(const hlo_op *op, value *const *values) {
-  value *result = create(op->shape, NULL);
-  if (!result || !allocate_elements(result)) return release(result);
-  const void *operands[3] = {0};
-  for (int i = 0; i < op->operand_count; i++) operands[i] = values[op->operands[i]->id]->elements;
-  hlo_evaluate_op(op, operands, result->owned);
-  return result;
-}
-
-static value *run_op(const hlo_op *op, value *const *values, value *const *arguments) {
-  switch (op->opcode) {
-    case HLO_OP_PARAMETER: return retain(arguments[hlo_op_number(op, HLO_PARAMETER_NUMBER)]);
-    case HLO_OP_CONSTANT: return create(op->shape, op->literal);
-    case HLO_OP_TUPLE: return run_tuple(op, values);
-    case HLO_OP_GET_TUPLE_ELEMENT:
-      return retain(values[op->operands[0]->id]->tuple[hlo_op_number(op, HLO_TUPLE_INDEX)]);
-    default: return op->callee_count ? run_call(op, values) : run_array_op(op, values);
+static void compute(hlo_step *s) {
+  switch (s->op->opcode) {
+    case HLO_OP_AFTER_ALL: break;
+    case HLO_OP_GATHER: hlo_evaluate_gather(s); break;
+    case HLO_OP_SCATTER: hlo_evaluate_scatter(s); break;
+    case HLO_OP_MAP: hlo_evaluate_map(s); break;
+    case HLO_OP_REDUCE: hlo_evaluate_reduce(s); break;
+    case HLO_OP_REDUCE_WINDOW: hlo_evaluate_reduce_window(s); break;
+    case HLO_OP_SELECT_AND_SCATTER: hlo_evaluate_select_and_scatter(s); break;
+    case HLO_OP_DOT: hlo_evaluate_dot(s); break;
+    case HLO_OP_CONVOLUTION: hlo_evaluate_convolution(s); break;
+    case HLO_OP_SORT: hlo_evaluate_sort(s); break;
+    case HLO_OP_TOPK: hlo_evaluate_topk(s); break;
+    case HLO_OP_RNG_BIT_GENERATOR: hlo_evaluate_rng(s); break;
+    case HLO_OP_FFT: hlo_evaluate_fft(s); break;
+    case HLO_OP_CHOLESKY: hlo_evaluate_cholesky(s); break;
+    case HLO_OP_TRIANGULAR_SOLVE: hlo_evaluate_triangular_solve(s); break;
+    default:
+      if (hlo_op_has(s->op, HLO_ELEMENTWISE))
+        hlo_evaluate_elementwise(s);
+      else
+        hlo_evaluate_movement(s);
   }
 }
 
-// Counts the uses of each op by those that the root needs; the root's own counts as one.
-static void count_uses(const hlo_module *module, int64_t *uses) {
-  uses[module->root->id] = 1;
+// Computes the results, unless they are empty, and releases the scratch.
+static void take_step(hlo_step *s) {
+  if (hlo_step_shape(s, 0)->element_count) compute(s);
+  while (s->scratch) {
+    value *v = s->scratch;
+    s->scratch = v->next;
+    release(s->evaluator, v);
+  }
+}
+
+void hlo_evaluate_op(hlo_job *job, const hlo_op *op, const void *const *operands, void *result) {
+  take_step(&(hlo_step){op, operands, &result, &(evaluator){.job = job}, NULL});
+}
+
+static value *run_step(evaluator *e, const hlo_op *op, value *const *operands) {
+  hlo_step s = {.op = op, .evaluator = e};
+  const void **elements = HLO_SCRATCH(&s, const void *, op->operand_count);
+  for (int i = 0; i < op->operand_count; i++) elements[i] = operands[i]->elements;
+  value *result = create(e, op->shape);
+  void **results = HLO_SCRATCH(&s, void *, op->shape->leaf_count);
+  results[0] = result->owned;
+  for (int i = 0; i < op->shape->tuple_count; i++) {
+    members(result)[i] = create(e, op->shape->tuple[i]);
+    results[i] = members(result)[i]->owned;
+  }
+  s.operands = elements;
+  s.results = results;
+  take_step(&s);
+  return result;
+}
+
+// ---- Modules
+
+// What running a module needs. No module calls itself, so each has one.
+typedef struct {
+  value **arguments, **values, **operands;
+  int64_t *uses;  // of each op by those that the root needs; the root's own counts as one
+  int64_t *uses_left;
+} frame;
+
+static frame *frame_of(evaluator *e, const hlo_module *module) {
+  void **slot = hlo_map_slot(e->job, &e->frames, (const void *)&module, sizeof(hlo_module *));
+  if (*slot) return *slot;
+  frame *f = *slot = HLO_NEW(e->job, frame, 1);
+  f->arguments = HLO_NEW(e->job, value *, module->parameter_count);
+  f->values = HLO_NEW(e->job, value *, module->op_count);
+  f->uses = HLO_NEW(e->job, int64_t, module->op_count);
+  f->uses_left = HLO_NEW(e->job, int64_t, module->op_count);
+  f->uses[module->root->id] = 1;
+  int most_operands = 0;
   for (int id = module->root->id; id >= 0; id--) {
     const hlo_op *op = module->ops[id];
-    for (int i = 0; uses[id] && i < op->operand_count; i++) uses[op->operands[i]->id]++;
+    for (int i = 0; f->uses[id] && i < op->operand_count; i++) f->uses[op->operands[i]->id]++;
+    if (op->operand_count > most_operands) most_operands = op->operand_count;
+  }
+  f->operands = HLO_NEW(e->job, value *, most_operands);
+  return f;
+}
+
+static value *run(evaluator *e, const hlo_module *module, value *const *arguments);
+
+static value *run_tuple(evaluator *e, const hlo_op *op, value *const *operands) {
+  value *result = create(e, op->shape);
+  for (int i = 0; i < op->operand_count; i++) members(result)[i] = retain(operands[i]);
+  return result;
+}
+
+static value *run_while(evaluator *e, const hlo_op *op, value *state) {
+  for (retain(state);;) {
+    value *condition = run(e, op->callees[HLO_WHILE_CONDITION], &state);
+    bool holds = hlo_element_load(HLO_PRED, condition->elements, 0);
+    release(e, condition);
+    if (!holds) return state;
+    value *next = run(e, op->callees[HLO_WHILE_BODY], &state);
+    release(e, state);
+    state = next;
   }
 }
 
-static void run_ops(const hlo_module *module, value *const *arguments, value **values,
-                    int64_t *uses) {
-  count_uses(module, uses);
+static value *run_conditional(evaluator *e, const hlo_op *op, value *const *operands) {
+  hlo_type type = operands[0]->shape->type;
+  uint64_t branch = hlo_element_load(type, operands[0]->elements, 0);
+  if (type == HLO_PRED) branch = !branch;
+  if (branch >= (uint64_t)op->callee_count) branch = (uint64_t)op->callee_count - 1;
+  return run(e, op->callees[branch], operands + 1 + branch);
+}
+
+static value *run_op(evaluator *e, const hlo_op *op, value *const *operands,
+                     value *const *arguments) {
+  switch (op->opcode) {
+    case HLO_OP_PARAMETER: return retain(arguments[hlo_op_number(op, HLO_PARAMETER_NUMBER)]);
+    case HLO_OP_CONSTANT: return borrow(e, op->shape, op->literal);
+    case HLO_OP_TUPLE: return run_tuple(e, op, operands);
+    case HLO_OP_GET_TUPLE_ELEMENT:
+      return retain(members(operands[0])[hlo_op_number(op, HLO_TUPLE_INDEX)]);
+    case HLO_OP_OPT_BARRIER: return retain(operands[0]);
+    case HLO_OP_CALL:
+    case HLO_OP_CHAIN:
+    case HLO_OP_FUSION: return run(e, op->callees[0], operands);
+    case HLO_OP_WHILE: return run_while(e, op, operands[0]);
+    case HLO_OP_CONDITIONAL: return run_conditional(e, op, operands);
+    default: return run_step(e, op, operands);
+  }
+}
+
+static value *run(evaluator *e, const hlo_module *module, value *const *arguments) {
+  frame *f = frame_of(e, module);
   for (int id = 0; id <= module->root->id; id++) {
     const hlo_op *op = module->ops[id];
-    if (!uses[id]) continue;
-    values[id] = run_op(op, values, arguments);
-    if (!values[id]) return;
-    for (int i = 0; i < op->operand_count; i++) {
-      int used = op->operands[i]->id;
-      if (--uses[used] == 0) values[used] = release(values[used]);
-    }
+    f->uses_left[id] = f->uses[id];
+    if (!f->uses[id]) continue;
+    for (int i = 0; i < op->operand_count; i++) f->operands[i] = f->values[op->operands[i]->id];
+    f->values[id] = run_op(e, op, f->operands, arguments);
+    for (int i = 0; i < op->operand_count; i++)
+      if (--f->uses_left[op->operands[i]->id] == 0) release(e, f->operands[i]);
   }
+  return f->values[module->root->id];
 }
 
-static value *run(const hlo_module *module, value *const *arguments) {
-  int root = module->root->id;
-  value **values = calloc((size_t)root + 1, sizeof(value *)), *result = NULL;
-  int64_t *uses = calloc((size_t)root + 1, sizeof *uses);
-  if (values && uses) {
-    run_ops(module, arguments, values, uses);
-    result = values[root];
-    for (int id = 0; id < root; id++) release(values[id]);  // those that a failure left
+void hlo_scalar_call_run(const hlo_scalar_call *call) {
+  evaluator *e = call->evaluator;
+  const hlo_module *module = call->module;
+  value **arguments = frame_of(e, module)->arguments;
+  for (int i = 0; i < module->parameter_count; i++)
+    arguments[i] = borrow(e, module->parameters[i]->shape, call->arguments[i].at);
+  value *result = run(e, module, arguments);
+  for (int i = 0; i < result->shape->leaf_count; i++) {
+    const value *leaf = result->shape->type == HLO_TUPLE ? members(result)[i] : result;
+    hlo_put(call->results[i], (hlo_cell){leaf->shape->type, (void *)leaf->elements});
   }
-  free(values);
-  free(uses);
-  return result;
+  release(e, result);
+  for (int i = 0; i < module->parameter_count; i++) release(e, arguments[i]);
 }
 
 // ---- Between values and the caller's flat lists
@@ -125,65 +257,41 @@ typedef struct {
   void *const *results;          // those not yet written
 } evaluation;
 
-static value *borrow_argument(evaluation *e, const hlo_shape *shape) {
-  value *v = create(shape, shape->type == HLO_TUPLE ? NULL : *e->arguments++);
-  for (int i = 0; v && i < shape->tuple_count; i++) {
-    v->tuple[i] = borrow_argument(e, shape->tuple[i]);
-    if (!v->tuple[i]) return release(v);
-  }
+static value *borrow_argument(evaluator *e, evaluation *lists, const hlo_shape *shape) {
+  if (shape->type != HLO_TUPLE) return borrow(e, shape, *lists->arguments++);
+  value *v = create(e, shape);
+  for (int i = 0; i < shape->tuple_count; i++)
+    members(v)[i] = borrow_argument(e, lists, shape->tuple[i]);
   return v;
 }
 
 // Copies what a value borrows, since writing one result may overwrite an argument that is another.
-// Going element by element also makes each pred 0 or 1.
-static bool detach(value *v) {
-  for (int i = 0; i < v->shape->tuple_count; i++)
-    if (!detach(v->tuple[i])) return false;
-  hlo_type type = v->shape->type;
-  if (type == HLO_TUPLE || v->owned) return true;
+static void detach(evaluator *e, value *v) {
+  for (int i = 0; i < v->shape->tuple_count; i++) detach(e, members(v)[i]);
+  if (v->owned || !v->shape->element_count) return;
   const void *borrowed = v->elements;
-  if (!allocate_elements(v)) return false;
-  for (int64_t i = 0; i < v->shape->element_count; i++)
-    hlo_element_store(type, v->owned, i, hlo_element_load(type, borrowed, i));
-  return true;
+  int64_t bytes = hlo_shape_bytes(v->shape);
+  memcpy(own(e, v, bytes, 1), borrowed, (size_t)bytes);
 }
 
-static void write_results(evaluation *e, const value *v) {
-  for (int i = 0; i < v->shape->tuple_count; i++) write_results(e, v->tuple[i]);
+static void write_results(evaluation *lists, const value *v) {
+  for (int i = 0; i < v->shape->tuple_count; i++) write_results(lists, members(v)[i]);
   if (v->shape->type == HLO_TUPLE) return;
-  void *result = *e->results++;
+  uint8_t *result = *lists->results++;
   if (v->shape->element_count) memcpy(result, v->elements, (size_t)hlo_shape_bytes(v->shape));
-}
-
-static void release_with_job(void *v) { release(v); }
-
-static value *adopt(hlo_job *job, value *v) {
-  hlo_job_adopt(job, release_with_job, hlo_job_require(job, v));
-  return v;
-}
-
-static void refuse_unsupported(hlo_job *job, hlo_map *seen, const hlo_module *module) {
-  void **visited = hlo_map_slot(job, seen, (const void *)&module, sizeof(hlo_module *));
-  if (*visited) return;
-  *visited = seen;
-  for (int id = 0; id < module->op_count; id++) {
-    const hlo_op *op = module->ops[id];
-    if (op->opcode >= HLO_OP_POPCNT || hlo_type_in(op->shape->type, HLO_COMPLEX))
-      hlo_job_fail(job, HLO_UNSUPPORTED, "%s: cannot evaluate it for %s",
-                   hlo_op_table[op->opcode].name, HLO_SHAPE_TEXT(op->shape));
-    for (int i = 0; i < op->callee_count; i++) refuse_unsupported(job, seen, op->callees[i]);
-  }
+  if (v->shape->type == HLO_PRED)  // an argument's may be any byte
+    for (int64_t i = 0; i < v->shape->element_count; i++) result[i] = result[i] != 0;
 }
 
 static void evaluate(hlo_job *job, void *context) {
-  evaluation *e = context;
-  refuse_unsupported(job, &(hlo_map){0}, e->module);
-  value **arguments = HLO_NEW(job, value *, e->module->parameter_count);
-  for (int i = 0; i < e->module->parameter_count; i++)
-    arguments[i] = adopt(job, borrow_argument(e, e->module->parameters[i]->shape));
-  value *result = adopt(job, run(e->module, arguments));
-  if (!detach(result)) hlo_job_require(job, NULL);
-  write_results(e, result);
+  evaluation *lists = context;
+  evaluator e = {.job = job};
+  value **arguments = frame_of(&e, lists->module)->arguments;
+  for (int i = 0; i < lists->module->parameter_count; i++)
+    arguments[i] = borrow_argument(&e, lists, lists->module->parameters[i]->shape);
+  value *result = run(&e, lists->module, arguments);
+  detach(&e, result);
+  write_results(lists, result);
 }
 
 hlo_status hlo_evaluate(const hlo_module *module, const void *const *arguments,

@@ -2,6 +2,7 @@
 #ifndef HLO_HLO_EVALUATE_H
 #define HLO_HLO_EVALUATE_H
 
+#include "base/job.h"
 #include "hlo/graph.h"
 
 // Runs a module on host arrays, tuples flattened. Results may overlap arguments.
@@ -9,7 +10,6 @@ hlo_status hlo_evaluate(const hlo_module *module, const void *const *arguments,
                         void *const *results, hlo_error *error);
 
 // Evaluates one op that is no parameter, has no callee, and whose operands and result are arrays.
-// It needs the default floating-point mode, so call it inside a job.
-void hlo_evaluate_op(const hlo_op *op, const void *const *operands, void *result);
+void hlo_evaluate_op(hlo_job *job, const hlo_op *op, const void *const *operands, void *result);
 
 #endif

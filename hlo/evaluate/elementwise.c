@@ -1,8 +1,7 @@
-// What each op computes, one element at a time.
+// What each element-wise op computes on real types.
 #include <math.h>
 
-#include "hlo/element.h"
-#include "hlo/evaluate.h"
+#include "hlo/evaluate/step.h"
 
 // ---- Floats
 //
@@ -38,7 +37,8 @@ static long double approximate(hlo_opcode opcode, hlo_type type, double x, doubl
     case HLO_OP_ASINH: return WIDE(asinh, x);
     case HLO_OP_ACOSH: return WIDE(acosh, x);
     case HLO_OP_ATANH: return WIDE(atanh, x);
-    default: return NAN;
+    case HLO_OP_ERFC: return WIDE(erfc, x);
+    default: return hlo_evaluate_special(opcode, x, y);
   }
 }
 
@@ -126,8 +126,43 @@ static uint64_t compute_integer(hlo_opcode opcode, hlo_type type, uint64_t x, ui
     case HLO_OP_NEG: return -x;
     case HLO_OP_ABS: return magnitude(type, x);
     case HLO_OP_SIGN: return is_negative(type, x) ? UINT64_MAX : x != 0;
+    case HLO_OP_POPCNT: return (uint64_t)__builtin_popcountll(raw_bits(type, x));
+    case HLO_OP_CLZ: {
+      uint64_t zeros = 8 * (uint64_t)hlo_type_size(type);
+      for (x = raw_bits(type, x); x; x >>= 1) zeros--;
+      return zeros;
+    }
     default: return 0;
   }
+}
+
+// ---- Floats as bits
+
+static uint64_t next_after(hlo_type type, uint64_t x, uint64_t toward) {
+  double from = hlo_element_to_double(type, x), to = hlo_element_to_double(type, toward);
+  if (isnan(from)) return x;
+  if (isnan(to) || from == to) return toward;
+  if (from == 0) return hlo_element_from_double(type, copysign(0, to)) + 1;
+  return (from < to) == (from > 0) ? x + 1 : x - 1;
+}
+
+// A format with fewer exponent bits than the type's has no subnormals.
+static uint64_t reduce_precision(const hlo_op *op, hlo_type type, uint64_t x) {
+  if (isnan(hlo_element_to_double(type, x))) return x;
+  uint64_t infinity = hlo_element_from_double(type, INFINITY);
+  int64_t dropped = __builtin_ctzll(infinity) - hlo_op_number(op, HLO_PRECISION_MANTISSA_BITS);
+  if (dropped > 0) {
+    uint64_t unit = UINT64_C(1) << dropped, rest = x % unit;
+    x -= rest;
+    if (rest > unit / 2 || (rest == unit / 2 && (x & unit))) x += unit;
+  }
+  int64_t exponent_bits = hlo_op_number(op, HLO_PRECISION_EXPONENT_BITS);
+  if (exponent_bits >= __builtin_popcountll(infinity)) return x;
+  int bias = (1 << (exponent_bits - 1)) - 1;
+  double rounded = hlo_element_to_double(type, x);
+  if (fabs(rounded) >= ldexp(1, bias + 1)) rounded = copysign(INFINITY, rounded);
+  if (fabs(rounded) < ldexp(1, 1 - bias)) rounded = copysign(0, rounded);
+  return hlo_element_from_double(type, rounded);
 }
 
 // ---- Any type
@@ -138,23 +173,14 @@ static uint64_t compute(hlo_opcode opcode, hlo_type type, uint64_t x, uint64_t y
                                                      hlo_element_to_double(type, y)));
 }
 
-// A number that orders floats totally.
-static int64_t order_key(hlo_type type, uint64_t x) {
+int64_t hlo_order_key(hlo_type type, uint64_t x) {
+  if (!hlo_type_in(type, HLO_FLOATS))
+    return (int64_t)(hlo_type_in(type, HLO_SIGNED) ? x : x ^ UINT64_C(1) << 63);
   int64_t size = (int64_t)(raw_bits(type, x << 1) >> 1);
   return top_bit(type, x) ? ~size : size;
 }
 
-static bool compare(const hlo_op *op, hlo_type type, uint64_t x, uint64_t y) {
-  bool less = is_less(type, x, y), equal = x == y, greater = is_less(type, y, x);
-  if (hlo_type_in(type, HLO_FLOATS) && hlo_op_number(op, HLO_COMPARE_TOTAL_ORDER)) {
-    less = order_key(type, x) < order_key(type, y);
-    greater = !less && !equal;
-  } else if (hlo_type_in(type, HLO_FLOATS)) {
-    double a = hlo_element_to_double(type, x), b = hlo_element_to_double(type, y);
-    less = a < b;
-    equal = a == b;
-    greater = a > b;
-  }
+bool hlo_direction_holds(const hlo_op *op, bool less, bool equal, bool greater) {
   switch (hlo_op_number(op, HLO_COMPARE_DIRECTION)) {
     case HLO_EQ: return equal;
     case HLO_NE: return !equal;
@@ -165,13 +191,29 @@ static bool compare(const hlo_op *op, hlo_type type, uint64_t x, uint64_t y) {
   }
 }
 
+static bool compare(const hlo_op *op, hlo_type type, uint64_t x, uint64_t y) {
+  bool less = is_less(type, x, y), equal = x == y, greater = is_less(type, y, x);
+  if (hlo_type_in(type, HLO_FLOATS) && hlo_op_number(op, HLO_COMPARE_TOTAL_ORDER)) {
+    less = hlo_order_key(type, x) < hlo_order_key(type, y);
+    greater = !less && !equal;
+  } else if (hlo_type_in(type, HLO_FLOATS)) {
+    double a = hlo_element_to_double(type, x), b = hlo_element_to_double(type, y);
+    less = a < b;
+    equal = a == b;
+    greater = a > b;
+  }
+  return hlo_direction_holds(op, less, equal, greater);
+}
+
 // An element-wise op's result, from one element of each operand.
 static uint64_t combine(const hlo_op *op, const uint64_t x[3]) {
   hlo_type type = op->operands[0]->shape->type;
   switch (op->opcode) {
-    case HLO_OP_CONVERT: return hlo_element_convert(type, op->shape->type, x[0]);
     case HLO_OP_COMPARE: return compare(op, type, x[0], x[1]);
-    case HLO_OP_SELECT: return x[0] ? x[1] : x[2];
+    case HLO_OP_REAL: return x[0];
+    case HLO_OP_IMAG: return 0;
+    case HLO_OP_NEXT_AFTER: return next_after(type, x[0], x[1]);
+    case HLO_OP_REDUCE_PRECISION: return reduce_precision(op, type, x[0]);
     case HLO_OP_CLAMP:
       return compute(HLO_OP_MIN, type, compute(HLO_OP_MAX, type, x[1], x[0]), x[2]);
     case HLO_OP_IS_FINITE: return isfinite(hlo_element_to_double(type, x[0])) != 0;
@@ -179,48 +221,26 @@ static uint64_t combine(const hlo_op *op, const uint64_t x[3]) {
   }
 }
 
-// The index along one dimension of the element at a row-major position.
-static int64_t coordinate(const hlo_shape *shape, int64_t position, int64_t dimension) {
-  for (int i = shape->rank - 1; i > dimension; i--) position /= shape->dims[i];
-  return position % shape->dims[dimension];
-}
-
-static int64_t broadcast_source(const hlo_op *op, int64_t position) {
-  const hlo_shape *from = op->operands[0]->shape;
-  const int64_t *places = op->attributes[HLO_BROADCAST_DIMENSIONS].at;
-  int64_t source = 0;
-  for (int i = 0; i < from->rank; i++)
-    if (from->dims[i] != 1)
-      source = source * from->dims[i] + coordinate(op->shape, position, places[i]);
-  return source;
-}
-
-static uint64_t element_at(const hlo_op *op, const void *const *operands, int64_t position) {
-  hlo_type type = op->shape->type;
-  switch (op->opcode) {
-    case HLO_OP_CONSTANT: return hlo_element_load(type, op->literal, position);
-    case HLO_OP_RESHAPE: return hlo_element_load(type, operands[0], position);
-    case HLO_OP_BROADCAST:
-      return hlo_element_load(type, operands[0], broadcast_source(op, position));
-    case HLO_OP_IOTA: {
-      int64_t index = coordinate(op->shape, position, hlo_op_number(op, HLO_IOTA_DIMENSION));
-      return hlo_element_convert(HLO_S64, type, (uint64_t)index);
-    }
-    case HLO_OP_LOOKUP: {
-      hlo_type key_type = op->operands[0]->shape->type;
-      uint64_t key = raw_bits(key_type, hlo_element_load(key_type, operands[0], position));
-      return hlo_element_load(type, operands[1], (int64_t)key);
-    }
-    default: {
-      uint64_t x[3] = {0};
-      for (int i = 0; i < op->operand_count; i++)
-        x[i] = hlo_element_load(op->operands[i]->shape->type, operands[i], position);
-      return combine(op, x);
-    }
+static void evaluate_at(const hlo_step *s, int64_t position) {
+  const hlo_op *op = s->op;
+  hlo_type type = op->operands[0]->shape->type;
+  if (op->opcode == HLO_OP_SELECT) {
+    int chosen = hlo_element_load(type, s->operands[0], position) ? 1 : 2;
+    hlo_put(hlo_result_at(s, 0, position), hlo_operand_at(s, chosen, position));
+  } else if (op->opcode == HLO_OP_CONVERT) {
+    hlo_put(hlo_result_at(s, 0, position), hlo_operand_at(s, 0, position));
+  } else if (hlo_type_in(type, HLO_COMPLEX) || op->opcode == HLO_OP_COMPLEX) {
+    hlo_wide x[3] = {0};
+    for (int i = 0; i < op->operand_count; i++) x[i] = hlo_widen(hlo_operand_at(s, i, position));
+    hlo_put_wide(hlo_result_at(s, 0, position), hlo_evaluate_complex(op, x));
+  } else {
+    uint64_t x[3] = {0};
+    for (int i = 0; i < op->operand_count; i++)
+      x[i] = hlo_element_load(type, s->operands[i], position);
+    hlo_element_store(op->shape->type, s->results[0], position, combine(op, x));
   }
 }
 
-void hlo_evaluate_op(const hlo_op *op, const void *const *operands, void *result) {
-  for (int64_t i = 0; i < op->shape->element_count; i++)
-    hlo_element_store(op->shape->type, result, i, element_at(op, operands, i));
+void hlo_evaluate_elementwise(hlo_step *s) {
+  for (int64_t i = 0; i < s->op->shape->element_count; i++) evaluate_at(s, i);
 }
