@@ -34,6 +34,94 @@ static void launch_in_parallel(hlo_codegen *g, const hlo_function *kernel, LLVMV
                  LLVMGetParam(g->function, RUN_PARALLEL), arguments, 5, "");
 }
 
+typedef struct entry {
+  hlo_codegen *g;
+  const hlo_program *program;
+  const hlo_unit *unit;
+  LLVMValueRef buffers;
+  bool any_parallel;
+} entry;
+
+static void emit_steps(entry *e, hlo_steps steps);
+
+static void emit_launch(entry *e, const hlo_launch *launch) {
+  hlo_codegen *g = e->g;
+  const hlo_function *kernel = e->unit->kernels.at[launch->kernel];
+  for (int k = 0; k < launch->place_count; k++)
+    LLVMBuildStore(g->builder, locate(g, e->program, launch->places[k]),
+                   item(g, g->pointer, e->buffers, k));
+  bool parallel = g->cpu->threads > 1 && kernel->task_count >= HLO_CPU_FEWEST_PARALLEL_TASKS;
+  if (parallel)
+    launch_in_parallel(g, kernel, e->buffers);
+  else
+    hlo_codegen_call(g, kernel->name, 3,
+                     (LLVMValueRef[]){e->buffers, hlo_codegen_index(g, 0),
+                                      hlo_codegen_index(g, kernel->task_count)});
+  e->any_parallel |= parallel;
+}
+
+static LLVMBasicBlockRef new_block(hlo_codegen *g) {
+  return LLVMAppendBasicBlockInContext(g->context, g->function, "");
+}
+
+// A pred is loaded as a byte.
+static LLVMValueRef load_selector(entry *e, const hlo_step *step) {
+  hlo_codegen *g = e->g;
+  LLVMTypeRef type = step->selector_type == HLO_PRED ? LLVMInt8TypeInContext(g->context) : g->i32;
+  return LLVMBuildLoad2(g->builder, type, locate(g, e->program, step->selector), "");
+}
+
+static void emit_while(entry *e, const hlo_step *step) {
+  hlo_codegen *g = e->g;
+  LLVMBasicBlockRef from[2] = {LLVMGetInsertBlock(g->builder)};
+  LLVMBasicBlockRef test = new_block(g), body = new_block(g), done = new_block(g);
+  LLVMBuildBr(g->builder, test);
+  LLVMPositionBuilderAtEnd(g->builder, test);
+  LLVMValueRef trips_left = LLVMBuildPhi(g->builder, g->i64, "");
+  emit_steps(e, step->blocks[HLO_WHILE_CONDITION]);
+  LLVMValueRef more = step->trip_count < 0 ? load_selector(e, step) : trips_left;
+  LLVMBuildCondBr(g->builder, LLVMBuildIsNotNull(g->builder, more, ""), body, done);
+
+  LLVMPositionBuilderAtEnd(g->builder, body);
+  emit_steps(e, step->blocks[HLO_WHILE_BODY]);
+  LLVMValueRef counts[] = {hlo_codegen_index(g, step->trip_count),
+                           LLVMBuildSub(g->builder, trips_left, hlo_codegen_index(g, 1), "")};
+  from[1] = LLVMGetInsertBlock(g->builder);
+  LLVMAddIncoming(trips_left, counts, from, 2);
+  LLVMBuildBr(g->builder, test);
+  LLVMPositionBuilderAtEnd(g->builder, done);
+}
+
+// The last branch is the default, except that on a pred the first is, and the second is for 0.
+static void emit_conditional(entry *e, const hlo_step *step) {
+  hlo_codegen *g = e->g;
+  bool on_pred = step->selector_type == HLO_PRED;
+  int usual = on_pred ? 0 : step->block_count - 1;
+  LLVMValueRef selector = load_selector(e, step);
+  LLVMBasicBlockRef otherwise = new_block(g), done = new_block(g);
+  LLVMValueRef choice = LLVMBuildSwitch(g->builder, selector, otherwise, step->block_count - 1);
+  for (int i = 0; i < step->block_count; i++) {
+    LLVMBasicBlockRef block = i == usual ? otherwise : new_block(g);
+    if (i != usual)
+      LLVMAddCase(choice, LLVMConstInt(LLVMTypeOf(selector), i - on_pred, false), block);
+    LLVMPositionBuilderAtEnd(g->builder, block);
+    emit_steps(e, step->blocks[i]);
+    LLVMBuildBr(g->builder, done);
+  }
+  LLVMPositionBuilderAtEnd(g->builder, done);
+}
+
+static void emit_steps(entry *e, hlo_steps steps) {
+  for (int i = 0; i < steps.count; i++) {
+    const hlo_step *step = &steps.at[i];
+    switch (step->kind) {
+      case HLO_STEP_LAUNCH: emit_launch(e, &e->program->launches.at[step->launch]); break;
+      case HLO_STEP_WHILE: emit_while(e, step); break;
+      case HLO_STEP_CONDITIONAL: emit_conditional(e, step); break;
+    }
+  }
+}
+
 bool hlo_codegen_entry(hlo_codegen *g, const char *name, const hlo_program *program,
                        const hlo_unit *unit) {
   LLVMTypeRef parameters[PARAMETER_COUNT];
@@ -46,24 +134,9 @@ bool hlo_codegen_entry(hlo_codegen *g, const char *name, const hlo_program *prog
   for (int i = 0; i < program->launches.count; i++)
     if (program->launches.at[i].place_count > most_buffers)
       most_buffers = program->launches.at[i].place_count;
-  LLVMValueRef buffers = hlo_codegen_stack(g, LLVMArrayType2(g->pointer, most_buffers));
-
-  bool any_parallel = false;
-  for (int i = 0; i < program->launches.count; i++) {
-    const hlo_launch *launch = &program->launches.at[i];
-    const hlo_function *kernel = unit->kernels.at[launch->kernel];
-    for (int k = 0; k < launch->place_count; k++)
-      LLVMBuildStore(g->builder, locate(g, program, launch->places[k]),
-                     item(g, g->pointer, buffers, k));
-    bool parallel = g->cpu->threads > 1 && kernel->task_count >= HLO_CPU_FEWEST_PARALLEL_TASKS;
-    if (parallel)
-      launch_in_parallel(g, kernel, buffers);
-    else
-      hlo_codegen_call(g, kernel->name, 3,
-                       (LLVMValueRef[]){buffers, hlo_codegen_index(g, 0),
-                                        hlo_codegen_index(g, kernel->task_count)});
-    any_parallel |= parallel;
-  }
+  entry e = {g, program, unit, hlo_codegen_stack(g, LLVMArrayType2(g->pointer, most_buffers)),
+             false};
+  emit_steps(&e, program->steps);
   LLVMBuildRetVoid(g->builder);
-  return any_parallel;
+  return e.any_parallel;
 }

@@ -19,13 +19,6 @@ static bool has_all_bits(const hlo_op *x) {
   return true;
 }
 
-static hlo_op *filled(hlo_simplifier *s, const hlo_shape *shape, double value) {
-  void *literal = hlo_draft_allocate(s->draft, hlo_type_size(shape->type));
-  hlo_element_set(shape->type, literal, 0, value);
-  const hlo_shape *scalar = hlo_draft_shape(s->draft, shape->type, 0, NULL);
-  return hlo_simplified_broadcast(s, hlo_simplified_constant(s, scalar, literal), shape, NULL);
-}
-
 // `y` is NULL for a unary op.
 static hlo_op *apply(hlo_simplifier *s, hlo_opcode opcode, hlo_op *x, hlo_op *y) {
   return hlo_simplified(s, &(hlo_op){.opcode = opcode,
@@ -67,7 +60,9 @@ static hlo_op *multiply_by_reciprocal(hlo_simplifier *s, hlo_op *x, double divis
   if (!isnormal(reciprocal)) return NULL;
   int exponent = 0;
   bool exact = fabs(frexp(divisor, &exponent)) == 0.5 && reciprocal == 1 / divisor;
-  return exact || s->fast_math ? apply(s, HLO_OP_MUL, x, filled(s, x->shape, reciprocal)) : NULL;
+  return exact || s->fast_math
+             ? apply(s, HLO_OP_MUL, x, hlo_simplified_fill(s, x->shape, reciprocal))
+             : NULL;
 }
 
 static hlo_op *simplify_binary(hlo_simplifier *s, const hlo_op *op, hlo_op *x, hlo_op *y) {
@@ -77,7 +72,7 @@ static hlo_op *simplify_binary(hlo_simplifier *s, const hlo_op *op, hlo_op *x, h
   switch (op->opcode) {
     case HLO_OP_ADD: return c == 0 && (loose || signbit(c)) ? x : NULL;
     case HLO_OP_SUB:
-      if (x == y && !is_float) return filled(s, op->shape, 0);
+      if (x == y && !is_float) return hlo_simplified_fill(s, op->shape, 0);
       return c == 0 && (loose || !signbit(c)) ? x : NULL;
     case HLO_OP_MUL:
       if (x == y && changes_only_sign(x))
@@ -91,7 +86,7 @@ static hlo_op *simplify_binary(hlo_simplifier *s, const hlo_op *op, hlo_op *x, h
     case HLO_OP_MIN: return x == y ? x : NULL;
     case HLO_OP_AND: return x == y || has_all_bits(y) ? x : c == 0 ? y : NULL;
     case HLO_OP_OR: return x == y || c == 0 ? x : has_all_bits(y) ? y : NULL;
-    case HLO_OP_XOR: return x == y ? filled(s, op->shape, 0) : c == 0 ? x : NULL;
+    case HLO_OP_XOR: return x == y ? hlo_simplified_fill(s, op->shape, 0) : c == 0 ? x : NULL;
     case HLO_OP_SHIFT_LEFT:
     case HLO_OP_SHIFT_RIGHT_ARITHMETIC:
     case HLO_OP_SHIFT_RIGHT_LOGICAL: return c == 0 ? x : NULL;

@@ -50,8 +50,9 @@ hlo_op *hlo_fold(hlo_simplifier *s, const hlo_op *op) {
     if (op->operands[i]->opcode != HLO_OP_CONSTANT && !hlo_splat(op->operands[i])) return NULL;
   int64_t count = op->shape->element_count;
   if (count > 1) {
-    if (count > MAX_OP_ELEMENTS || s->folded_elements + count > MAX_MODULE_ELEMENTS) return NULL;
-    s->folded_elements += count;
+    if (count > MAX_OP_ELEMENTS || s->shared->folded_elements + count > MAX_MODULE_ELEMENTS)
+      return NULL;
+    s->shared->folded_elements += count;
   }
 
   const void *operands[HLO_MAX_ARITY] = {0};
@@ -59,7 +60,7 @@ hlo_op *hlo_fold(hlo_simplifier *s, const hlo_op *op) {
     operands[i] = elements_of(s->draft.job, op->operands[i]);
   void *result = hlo_draft_allocate(s->draft, hlo_shape_bytes(op->shape));
   if (hlo_op_has(op, HLO_APPROXIMATE))
-    hlo_fold_as_kernel(hlo_elementwise_function(&s->unit, op), op, count, operands, result);
+    hlo_fold_as_kernel(hlo_elementwise_function(&s->shared->unit, op), op, count, operands, result);
   else
     hlo_evaluate_op(s->draft.job, op, operands, result);
   return hlo_simplified_constant(s, op->shape, result);

@@ -1,9 +1,11 @@
 // The fuser: decides which work shares a kernel.
 //
-// An op is stored (a parameter or a constant array), a view (an index-only op or a scalar constant,
-// which each kernel that reads it repeats), or work, which runs exactly once. Where work reads
-// other work out of step, as through a broadcast, there is a barrier: an earlier kernel must store
-// it. Work runs as late as it can, and its level counts the barriers still to come. Only work of
+// An op is stored (a parameter or a constant array), a view (a scalar constant, or an index-only op
+// over at most one array, which each kernel that reads it repeats), or work, which runs exactly
+// once. Where work reads other work out of step, as a reduction or a broadcast does, there is a
+// barrier: an earlier kernel must store it. Scatters and control flow have one on each side.
+//
+// Work runs as late as it can, and its level counts the barriers still to come. Only work of
 // one level is grouped, and a group is cut only in the order of its ops, so no cycle can arise.
 #include <stdlib.h>
 
@@ -11,17 +13,19 @@
 #include "fusion/passes.h"
 
 enum {
-  MAX_VIEW_LENGTH = 8,  // a longer run of views is work, so that repeating it stays cheap
+  MAX_VIEW_SIZE = 8,  // a larger tree of views is work, so that repeating it stays cheap
+  MAX_REDUCTIONS = 8,
   MAX_BUFFERS = 256,
 };
 
 typedef struct node {
   hlo_op *op;
   bool is_work, is_result;
+  bool is_alone;  // work that shares no kernel: a scatter, control flow, and their tuples
   // What reading the op really reads: itself, or for a view the op under it, if there is one.
   struct node *source;
   bool in_step;  // with the source
-  int view_length;
+  int view_size;
 
   int level;
   struct node *group;        // of work: towards the node that stands for its group
@@ -33,7 +37,7 @@ typedef struct node {
 typedef HLO_LIST(node *) nodes;
 
 typedef struct kernel {
-  int number, op_count, buffer_count;
+  int number, op_count, buffer_count, reduction_count;
   hlo_ops members;
 } kernel;
 
@@ -41,7 +45,8 @@ typedef struct fuser {
   hlo_job *job;
   hlo_rewriter r;
   hlo_outliner outliner;
-  node *nodes;  // by id; after the module's ops come the copies that results need
+  node *nodes;  // by id; after the module's ops come the copies
+  int node_count;
   nodes work;
 } fuser;
 
@@ -50,7 +55,14 @@ static node *operand_node(const fuser *f, const node *n, int operand) {
 }
 
 static bool reads_in_step(const fuser *f, const node *n, int operand) {
-  return hlo_reads_in_step(n->op, operand) && operand_node(f, n, operand)->in_step;
+  const node *read = operand_node(f, n, operand);
+  return hlo_reads_in_step(n->op, operand) && read->in_step && !n->is_alone &&
+         !read->source->is_alone;
+}
+
+// One result of a reduction that has several. It follows the reduction, and stays in its kernel.
+static bool is_part(const node *n) {
+  return n->op->opcode == HLO_OP_GET_TUPLE_ELEMENT && !n->is_alone;
 }
 
 // ---- Telling work from views
@@ -62,29 +74,65 @@ static node *add_node(fuser *f, hlo_op *op, bool is_work) {
   return n;
 }
 
-static void classify(fuser *f, hlo_op *op) {
-  const node *under = op->operand_count ? &f->nodes[op->operands[0]->id] : &(node){0};
-  bool is_view =
-      hlo_op_has(op, HLO_INDEX_ONLY) ? under->view_length < MAX_VIEW_LENGTH : hlo_splat(op) != NULL;
-  node *n = add_node(f, op, !is_view && op->operand_count);
-  if (!is_view) return;
-  n->source = under->source;
-  n->in_step = under->in_step && hlo_reads_in_step(op, 0);
-  n->view_length = under->view_length + 1;
+// Makes the op a view, if it is small and has at most one source.
+static bool try_view(fuser *f, hlo_op *op) {
+  node *source = NULL;
+  int size = 1;
+  for (int i = 0; i < op->operand_count; i++) {
+    const node *under = &f->nodes[op->operands[i]->id];
+    if (source && under->source && under->source != source) return false;
+    if (under->source) source = under->source;
+    size += under->view_size;
+  }
+  if (size > MAX_VIEW_SIZE) return false;
+  node *n = add_node(f, op, false);
+  n->source = source;
+  n->in_step = op->opcode == HLO_OP_RESHAPE && operand_node(f, n, 0)->in_step;
+  n->view_size = size;
+  return true;
 }
 
-// The work whose output is the result. Where there is none to spare, a copy is added.
-static node *claim_result(fuser *f, int index) {
-  hlo_op *result = hlo_result(f->r.old, index);
-  node *n = f->nodes[result->id].source;
-  if (!f->nodes[result->id].in_step || !n->is_work || n->is_result) {
-    hlo_op copy = {.opcode = HLO_OP_RESHAPE,
-                   .id = f->r.old->op_count + index,
-                   .shape = result->shape,
-                   .operand_count = 1,
-                   .operands = HLO_COPY(f->job, hlo_op *, &result, 1)};
-    n = add_node(f, HLO_COPY(f->job, hlo_op, &copy, 1), true);
+static node *add_copy(fuser *f, hlo_op *of) {
+  hlo_op copy = {.opcode = HLO_OP_RESHAPE,
+                 .id = f->node_count++,
+                 .shape = of->shape,
+                 .operand_count = 1,
+                 .operands = HLO_COPY(f->job, hlo_op *, &of, 1)};
+  return add_node(f, HLO_COPY(f->job, hlo_op, &copy, 1), true);
+}
+
+// The op's first `count` operands must be in memory, so a copy takes the place of each view.
+static void add_alone(fuser *f, const hlo_op *op, int count) {
+  hlo_op *changed = HLO_COPY(f->job, hlo_op, op, 1);
+  hlo_op **operands = HLO_COPY(f->job, hlo_op *, op->operands, op->operand_count);
+  for (int i = 0; i < count; i++)
+    if (f->nodes[operands[i]->id].view_size) operands[i] = add_copy(f, operands[i])->op;
+  changed->operands = operands;
+  add_node(f, changed, true)->is_alone = true;
+}
+
+static void classify(fuser *f, hlo_op *op) {
+  if ((hlo_op_has(op, HLO_INDEX_ONLY) || hlo_splat(op)) && try_view(f, op)) return;
+  if (op->opcode == HLO_OP_SCATTER) {
+    add_alone(f, op, op->operand_count / 2);
+  } else if (op->opcode == HLO_OP_TUPLE || hlo_is_control_flow(op)) {
+    add_alone(f, op, op->operand_count);
+  } else if (op->opcode == HLO_OP_GET_TUPLE_ELEMENT) {
+    node *whole = &f->nodes[op->operands[0]->id], *n = add_node(f, op, whole->is_work);
+    n->is_alone = whole->is_alone;
+    if (whole->is_work && !whole->is_alone) n->group = whole;
+  } else {
+    add_node(f, op, op->operand_count);
   }
+}
+
+// The node whose array is the result. Where there is none to spare, a copy is added. The planner
+// sees to the state of a loop, which it may be able to leave where it is.
+static node *claim_result(fuser *f, hlo_op *result) {
+  node *n = f->nodes[result->id].source;
+  if (!f->nodes[result->id].in_step ||
+      (hlo_state_index(n->op) < 0 && (!n->is_work || n->is_result)))
+    n = add_copy(f, result);
   n->is_result = true;
   n->readings++;
   return n;
@@ -95,6 +143,8 @@ static node *claim_result(fuser *f, int index) {
 static void assign_levels(fuser *f) {
   for (int w = f->work.count - 1; w >= 0; w--) {
     const node *n = f->work.at[w];
+    for (int k = w + 1; !is_part(n) && k < f->work.count && is_part(f->work.at[k]); k++)
+      f->work.at[k]->level = n->level;
     for (int i = 0; i < n->op->operand_count; i++) {
       node *source = operand_node(f, n, i)->source;
       if (!source) continue;
@@ -136,7 +186,7 @@ static void group_work(fuser *f) {
   for (int w = 0; w < f->work.count; w++) {
     node *n = f->work.at[w];
     n->last_reader = n;
-    if (n->op->shape->element_count == 1) meet(n, &last_scalar);
+    if (n->op->shape->element_count == 1 && !n->is_alone) meet(n, &last_scalar);
     for (int i = 0; i < n->op->operand_count; i++)
       if (reads_in_step(f, n, i)) meet(n, &operand_node(f, n, i)->source->last_reader);
   }
@@ -160,23 +210,30 @@ static void join(fuser *f, kernel *k, node *n) {
   n->kernel = k->number;
   k->buffer_count++;
   k->op_count += size_of(n->op);
+  k->reduction_count += hlo_op_has(n->op, HLO_REDUCTION);
   HLO_PUSH(f->job, k->members, n->op);
 }
 
 static void emit(fuser *f, const kernel *k) {
+  hlo_op *first = k->members.at[0];
+  if (f->nodes[first->id].is_alone && first->opcode != HLO_OP_SCATTER) {
+    f->r.mapped[first->id] = hlo_rewriter_copy(&f->r, first);
+    return;
+  }
   hlo_ops outputs = {0};
   for (int i = 0; i < k->members.count; i++)
     if (f->nodes[k->members.at[i]->id].readings) HLO_PUSH(f->job, outputs, k->members.at[i]);
   hlo_op *fusion = hlo_outline(&f->outliner, HLO_OP_FUSION, NULL, k->members, outputs);
-  for (int i = 0; i < outputs.count; i++) {
-    hlo_op element = {.opcode = HLO_OP_GET_TUPLE_ELEMENT,
-                      .operand_count = 1,
-                      .operands = &fusion,
-                      .attribute_count = 1,
-                      .attributes = HLO_NUMBER_ATTRIBUTE(i)};
+  for (int i = 0; i < outputs.count; i++)
     f->r.mapped[outputs.at[i]->id] =
-        outputs.count == 1 ? fusion : hlo_draft_add(f->r.draft, &element);
-  }
+        outputs.count == 1 ? fusion : hlo_draft_element(f->r.draft, fusion, i);
+}
+
+static bool has_room(const kernel *k, const node *n, int max_buffers) {
+  return is_part(n) ||
+         (k->op_count + size_of(n->op) <= HLO_MAX_OUTLINED_OPS &&
+          k->reduction_count + hlo_op_has(n->op, HLO_REDUCTION) <= MAX_REDUCTIONS &&
+          k->buffer_count + n->op->operand_count + n->op->shape->leaf_count <= max_buffers);
 }
 
 static void emit_kernels(fuser *f, int max_buffers) {
@@ -184,10 +241,7 @@ static void emit_kernels(fuser *f, int max_buffers) {
   for (int w = 0; w < f->work.count; w++) {
     join(f, &k, f->work.at[w]);
     const node *next = w + 1 < f->work.count ? f->work.at[w + 1] : NULL;
-    if (next && next->group == f->work.at[w]->group &&
-        k.op_count + size_of(next->op) <= HLO_MAX_OUTLINED_OPS &&
-        k.buffer_count + next->op->operand_count + 1 <= max_buffers)
-      continue;
+    if (next && next->group == f->work.at[w]->group && has_room(&k, next, max_buffers)) continue;
     emit(f, &k);
     k = (kernel){.number = k.number + 1};
   }
@@ -197,10 +251,10 @@ static void emit_kernels(fuser *f, int max_buffers) {
 
 static hlo_op *keep_stored(hlo_rewriter *r, const hlo_op *op, void *context) {
   fuser *f = context;
-  if (op->opcode == HLO_OP_TUPLE) return NULL;
+  if (op == r->old->root && op->opcode == HLO_OP_TUPLE) return NULL;
   classify(f, r->old->ops[op->id]);
   const node *n = &f->nodes[op->id];
-  return n->is_work || n->view_length ? NULL : hlo_rewriter_copy(r, op);
+  return n->is_work || n->view_size ? NULL : hlo_rewriter_copy(r, op);
 }
 
 static hlo_op *result_from(fuser *f, const hlo_op *result, const node *claimed) {
@@ -214,19 +268,25 @@ static hlo_op *result_from(fuser *f, const hlo_op *result, const node *claimed) 
 const hlo_module *hlo_fuse(hlo_job *job, const hlo_module *module, const hlo_device *device,
                            bool merge) {
   int result_count = hlo_result_count(module), node_count = module->op_count + result_count;
-  fuser f = {.job = job, .r = hlo_rewriter_begin(job, module)};
+  for (int id = 0; id < module->op_count; id++) {
+    const hlo_op *op = module->ops[id];
+    if (op->shape->type == HLO_TUPLE || op->opcode == HLO_OP_SCATTER)
+      node_count += op->operand_count;
+  }
+  fuser f = {.job = job, .r = hlo_rewriter_begin(job, module), .node_count = module->op_count};
   f.nodes = HLO_NEW(job, node, node_count);
   f.r.mapped = HLO_NEW(job, hlo_op *, node_count);
   hlo_rewriter_walk(&f.r, keep_stored, &f);
   node **claimed = HLO_NEW(job, node *, result_count);
   for (int i = 0; i < result_count; i++)
-    if (hlo_result(module, i)->shape->element_count) claimed[i] = claim_result(&f, i);
+    if (hlo_result(module, i)->shape->element_count)
+      claimed[i] = claim_result(&f, hlo_result(module, i));
 
   assign_levels(&f);
   if (merge) group_work(&f);
 
   bool *views = HLO_NEW(job, bool, node_count);
-  for (int id = 0; id < node_count; id++) views[id] = f.nodes[id].view_length;
+  for (int id = 0; id < node_count; id++) views[id] = f.nodes[id].view_size;
   f.outliner = (hlo_outliner){&f.r, views, HLO_NEW(job, hlo_op *, node_count)};
   int limit = device->max_kernel_buffers;
   emit_kernels(&f, limit && limit < MAX_BUFFERS ? limit : MAX_BUFFERS);

@@ -15,7 +15,14 @@ hlo_op *hlo_simplified_broadcast(hlo_simplifier *s, hlo_op *x, const hlo_shape *
                                      .attributes = &(hlo_ints){x->shape->rank, dimensions}});
 }
 
-static hlo_op *reshaped(hlo_simplifier *s, hlo_op *x, const hlo_shape *shape) {
+hlo_op *hlo_simplified_fill(hlo_simplifier *s, const hlo_shape *shape, double value) {
+  void *literal = hlo_draft_allocate(s->draft, hlo_type_size(shape->type));
+  hlo_element_set(shape->type, literal, 0, value);
+  const hlo_shape *scalar = hlo_draft_shape(s->draft, shape->type, 0, NULL);
+  return hlo_simplified_broadcast(s, hlo_simplified_constant(s, scalar, literal), shape, NULL);
+}
+
+hlo_op *hlo_simplified_reshape(hlo_simplifier *s, hlo_op *x, const hlo_shape *shape) {
   return hlo_simplified(
       s, &(hlo_op){.opcode = HLO_OP_RESHAPE, .shape = shape, .operand_count = 1, .operands = &x});
 }
@@ -36,11 +43,18 @@ static hlo_op *simplify_constant(hlo_simplifier *s, const hlo_op *op) {
 static hlo_op *simplify_reshape(hlo_simplifier *s, const hlo_op *op) {
   hlo_op *x = op->operands[0];
   if (hlo_shape_same_dims(x->shape, op->shape)) return x;
-  if (x->opcode == HLO_OP_RESHAPE) return reshaped(s, x->operands[0], op->shape);
+  if (x->opcode == HLO_OP_RESHAPE) return hlo_simplified_reshape(s, x->operands[0], op->shape);
   if (x->opcode == HLO_OP_CONSTANT) return hlo_simplified_constant(s, op->shape, x->literal);
-  if (x->opcode == HLO_OP_BROADCAST && !x->operands[0]->shape->rank)
-    return hlo_simplified_broadcast(s, x->operands[0], op->shape, NULL);
   return NULL;
+}
+
+// Whether the op only picks or reorders the elements of a scalar's broadcast.
+static bool moves_one_value(const hlo_op *op) {
+  bool picks = op->opcode == HLO_OP_RESHAPE || op->opcode == HLO_OP_TRANSPOSE ||
+               op->opcode == HLO_OP_REVERSE || op->opcode == HLO_OP_SLICE ||
+               op->opcode == HLO_OP_DYNAMIC_SLICE || op->opcode == HLO_OP_GATHER;
+  return picks && op->operands[0]->opcode == HLO_OP_BROADCAST &&
+         !op->operands[0]->operands[0]->shape->rank;
 }
 
 static hlo_op *simplify_broadcast(hlo_simplifier *s, const hlo_op *op) {
@@ -62,9 +76,10 @@ static hlo_op *simplify_broadcast(hlo_simplifier *s, const hlo_op *op) {
     dims[rank++] = x->shape->dims[i];
   }
   if (in_order && x->shape->element_count == op->shape->element_count)
-    return reshaped(s, x, op->shape);
+    return hlo_simplified_reshape(s, x, op->shape);
   if (rank == x->shape->rank) return NULL;
-  hlo_op *squeezed = reshaped(s, x, hlo_draft_shape(s->draft, x->shape->type, rank, dims));
+  hlo_op *squeezed =
+      hlo_simplified_reshape(s, x, hlo_draft_shape(s->draft, x->shape->type, rank, dims));
   return hlo_simplified_broadcast(s, squeezed, op->shape, places);
 }
 
@@ -107,8 +122,11 @@ static hlo_op *compute_before_broadcast(hlo_simplifier *s, const hlo_op *op) {
 
 hlo_op *hlo_simplify_layout(hlo_simplifier *s, const hlo_op *op) {
   if (op->opcode == HLO_OP_CONSTANT) return simplify_constant(s, op);
+  if (op->shape->type == HLO_TUPLE) return NULL;
   if (!op->shape->element_count)
     return hlo_simplified_constant(s, op->shape, hlo_draft_allocate(s->draft, 0));
+  if (moves_one_value(op))
+    return hlo_simplified_broadcast(s, op->operands[0]->operands[0], op->shape, NULL);
   if (op->opcode == HLO_OP_RESHAPE) return simplify_reshape(s, op);
   if (op->opcode == HLO_OP_BROADCAST) return simplify_broadcast(s, op);
   return hlo_op_has(op, HLO_ELEMENTWISE) ? compute_before_broadcast(s, op) : NULL;

@@ -1,32 +1,59 @@
-// When a program is done with each argument, and when it writes each result.
+// When a program is done with each argument, and when it first writes each result.
 #include "fusion/passes.h"
 #include "fusion/rewrite.h"
 
-// By id: whether a kernel may need an element of the op at some other position of its outputs.
-static const bool *find_out_of_step(hlo_job *job, const hlo_module *callee) {
-  bool *out_of_step = HLO_NEW(job, bool, callee->op_count);
-  for (int id = callee->op_count - 1; id >= 0; id--) {
-    const hlo_op *op = callee->ops[id];
-    for (int i = 0; op->opcode != HLO_OP_TUPLE && i < op->operand_count; i++)
-      out_of_step[op->operands[i]->id] |= out_of_step[id] || !hlo_reads_in_step(op, i);
-  }
-  return out_of_step;
+typedef struct timeline {
+  hlo_job *job;
+  const hlo_program *program;
+  int *argument_free_from;
+  int now;  // the launches so far; the program lists them in the order of its steps
+} timeline;
+
+static void keep_until(const timeline *t, hlo_place place, int launch) {
+  if (place.space == HLO_IN_ARGUMENT && t->argument_free_from[place.number] < launch)
+    t->argument_free_from[place.number] = launch;
 }
 
 // An argument read in step has as many elements as the kernel's outputs. So an output of as many
 // bytes has the same element size, and each element replaces the one that it was made from.
+static void follow_launch(timeline *t, int busy_until) {
+  const hlo_launch *launch = &t->program->launches.at[t->now];
+  const hlo_module *callee = launch->fusion->callees[0];
+  const bool *out_of_step = hlo_find_out_of_step(t->job, callee);
+  for (int i = 0; i < callee->parameter_count; i++) {
+    keep_until(t, launch->places[i], t->now + out_of_step[callee->parameters[i]->id]);
+    keep_until(t, launch->places[i], busy_until);
+  }
+  t->now++;
+}
+
+static int count_launches(const hlo_step *step) {
+  int count = step->kind == HLO_STEP_LAUNCH;
+  for (int b = 0; b < step->block_count; b++)
+    for (int i = 0; i < step->blocks[b].count; i++) count += count_launches(&step->blocks[b].at[i]);
+  return count;
+}
+
+// What a loop reads is needed until `busy_until`, the end of the outermost loop.
+static void follow(timeline *t, hlo_steps steps, int busy_until) {
+  for (int i = 0; i < steps.count; i++) {
+    const hlo_step *step = &steps.at[i];
+    if (step->kind == HLO_STEP_LAUNCH) follow_launch(t, busy_until);
+    if (step->kind == HLO_STEP_WHILE && busy_until <= t->now)
+      busy_until = t->now + count_launches(step);
+    if (step->kind == HLO_STEP_CONDITIONAL)
+      keep_until(t, step->selector, t->now > busy_until ? t->now : busy_until);
+    for (int b = 0; b < step->block_count; b++) follow(t, step->blocks[b], busy_until);
+  }
+}
+
 void hlo_program_lifetimes(hlo_job *job, const hlo_program *program, int *argument_free_from,
                            int *result_written_by) {
-  for (int number = 0; number < program->launches.count; number++) {
+  follow(&(timeline){job, program, argument_free_from, 0}, program->steps, 0);
+  for (int number = program->launches.count - 1; number >= 0; number--) {
     const hlo_launch *launch = &program->launches.at[number];
-    const hlo_module *callee = launch->fusion->callees[0];
-    const bool *out_of_step = find_out_of_step(job, callee);
-    for (int i = 0; i < launch->place_count; i++) {
-      hlo_place place = launch->places[i];
-      if (place.space == HLO_IN_ARGUMENT)
-        argument_free_from[place.number] = number + out_of_step[callee->parameters[i]->id];
-      else if (place.space == HLO_IN_RESULT && i >= callee->parameter_count)
-        result_written_by[place.number] = number;
-    }
+    for (int i = launch->fusion->operand_count; i < launch->place_count; i++)
+      if (launch->places[i].space == HLO_IN_RESULT)
+        result_written_by[launch->places[i].number] = number;
   }
 }

@@ -1,15 +1,48 @@
 // The order of the passes.
 #include "fusion/passes.h"
 
+#include "fusion/rewrite.h"
+
+typedef struct pass {
+  const hlo_module *(*run)(hlo_job *job, const hlo_module *module, const struct pass *pass);
+  const hlo_device *device;
+  const hlo_options *options;
+} pass;
+
+static const hlo_module *run_everywhere(hlo_job *job, const hlo_module *module, pass *p);
+
+static hlo_op *run_on_callees(hlo_rewriter *r, const hlo_op *old, void *context) {
+  if (!hlo_is_control_flow(old)) return hlo_rewriter_copy(r, old);
+  const hlo_module **callees = HLO_NEW(r->draft.job, const hlo_module *, old->callee_count);
+  for (int i = 0; i < old->callee_count; i++)
+    callees[i] = run_everywhere(r->draft.job, old->callees[i], context);
+  hlo_op op = hlo_rewriter_map(r, old);
+  op.callees = callees;
+  return hlo_draft_add(r->draft, &op);
+}
+
+static const hlo_module *run_everywhere(hlo_job *job, const hlo_module *module, pass *p) {
+  return p->run(job, module->depth ? hlo_rewrite(job, module, run_on_callees, p) : module, p);
+}
+
+static const hlo_module *compose(hlo_job *job, const hlo_module *module, const pass *p) {
+  return hlo_tabulate(job, hlo_compose(job, module), p->device, p->options->fast_math);
+}
+
+static const hlo_module *fuse(hlo_job *job, const hlo_module *module, const pass *p) {
+  return hlo_fuse(job, module, p->device, p->options->fusion);
+}
+
 const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,
                                       const hlo_device *device, const hlo_options *options) {
   module = hlo_expand(job, module);
   module = hlo_simplify(job, module, options->fast_math);
   if (!options->fusion) return module;
-  return hlo_tabulate(job, hlo_compose(job, module), device, options->fast_math);
+  return run_everywhere(job, module, &(pass){compose, device, options});
 }
 
 const hlo_module *hlo_fused_module(hlo_job *job, const hlo_module *module, const hlo_device *device,
                                    const hlo_options *options) {
-  return hlo_fuse(job, hlo_composed_module(job, module, device, options), device, options->fusion);
+  return run_everywhere(job, hlo_composed_module(job, module, device, options),
+                        &(pass){fuse, device, options});
 }

@@ -15,21 +15,25 @@ const hlo_module *hlo_compose(hlo_job *job, const hlo_module *module);
 // Turns the chains on narrow inputs into lookups, where that is faster on `device`.
 const hlo_module *hlo_tabulate(hlo_job *job, const hlo_module *module, const hlo_device *device,
                                bool fast_math);
-// Wraps all work in fusions, one op each unless `merge`. Every result that is not empty is then an
-// output of a fusion, or a reshape of one, and no two are the same output.
+// Wraps all work in fusions, one op each unless `merge`. Loops and branches stay, with their
+// callees as they are. Every result, and every operand of theirs, is then an array in memory.
 const hlo_module *hlo_fuse(hlo_job *job, const hlo_module *module, const hlo_device *device,
                            bool merge);
 // Gives every array of a fused module its place.
 hlo_program *hlo_plan(hlo_job *job, const hlo_module *fused, bool fast_math);
 
-// The passes in order: as far as hlo_tabulate, and as far as hlo_fuse.
+// How often a fused while runs its body, or -1 if that is not known from constants.
+int64_t hlo_trip_count(const hlo_op *loop);
+
+// The passes in order, on the module and on the callees of its control flow: as far as
+// hlo_tabulate, and as far as hlo_fuse.
 const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,
                                       const hlo_device *device, const hlo_options *options);
 const hlo_module *hlo_fused_module(hlo_job *job, const hlo_module *module, const hlo_device *device,
                                    const hlo_options *options);
 
 // Writes, for each argument, the first launch that may overwrite it with an array of its size, and
-// for each result the launch that writes it. Both lists start zeroed.
+// for each result the first launch that writes it. Both lists start zeroed.
 void hlo_program_lifetimes(hlo_job *job, const hlo_program *program, int *argument_free_from,
                            int *result_written_by);
 

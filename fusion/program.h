@@ -1,4 +1,5 @@
-// A module made ready for a backend: kernel launches in order, and where each array lives.
+// A module made ready for a backend: a tree of steps that launch kernels, and where each array
+// lives.
 #ifndef HLO_FUSION_PROGRAM_H
 #define HLO_FUSION_PROGRAM_H
 
@@ -31,6 +32,29 @@ typedef struct hlo_launch {
   int kernel;               // its place in the unit's kernels, set by hlo_program_lower
 } hlo_launch;
 
+typedef enum hlo_step_kind { HLO_STEP_LAUNCH, HLO_STEP_WHILE, HLO_STEP_CONDITIONAL } hlo_step_kind;
+
+typedef HLO_LIST(struct hlo_step) hlo_steps;
+
+// A loop has two blocks, as a while has two callees. It runs its body `trip_count` times, or if
+// that is negative, for as long as the condition leaves the selector true. A conditional runs the
+// block that hlo_branch_taken gives for its selector.
+typedef struct hlo_step {
+  hlo_step_kind kind;
+  int launch;  // its place in the program's launches
+  int64_t trip_count;
+  hlo_place selector;
+  hlo_type selector_type;  // pred or s32
+  int block_count;
+  const hlo_steps *blocks;
+} hlo_step;
+
+static inline int hlo_branch_taken(hlo_type selector_type, const void *selector, int count) {
+  if (selector_type == HLO_PRED) return !*(const uint8_t *)selector;
+  int32_t index = *(const int32_t *)selector;
+  return index >= 0 && index < count ? index : count - 1;
+}
+
 // A part of the scratch block. Arrays that are never live together share one; no two overlap.
 typedef struct hlo_slot {
   int64_t offset, bytes;  // the offset is a multiple of 64
@@ -42,7 +66,8 @@ typedef struct hlo_program {
   HLO_LIST(const hlo_op *) constants;
   HLO_LIST(hlo_slot) slots;
   int64_t scratch_bytes;
-  HLO_LIST(hlo_launch) launches;
+  HLO_LIST(hlo_launch) launches;  // in the order in which the steps name them
+  hlo_steps steps;
 } hlo_program;
 
 // Schedules and lowers every launch, and returns the unit that holds their kernels.

@@ -54,6 +54,14 @@ hlo_op *hlo_draft_tuple(hlo_draft draft, hlo_ops elements) {
   return hlo_draft_add(draft, &tuple);
 }
 
+hlo_op *hlo_draft_element(hlo_draft draft, hlo_op *tuple, int index) {
+  return hlo_draft_add(draft, &(hlo_op){.opcode = HLO_OP_GET_TUPLE_ELEMENT,
+                                        .operand_count = 1,
+                                        .operands = &tuple,
+                                        .attribute_count = 1,
+                                        .attributes = HLO_NUMBER_ATTRIBUTE(index)});
+}
+
 const hlo_module *hlo_draft_finish(hlo_draft draft, hlo_op *root) {
   hlo_module *module = NULL;
   hlo_job_check(draft.job, hlo_builder_finish(draft.b, root, &module, draft.job->error));
@@ -68,14 +76,19 @@ hlo_rewriter hlo_rewriter_begin(hlo_job *job, const hlo_module *old) {
   return hlo_rewriter_into(hlo_draft_begin(job, old->name, old), old);
 }
 
-hlo_rewriter hlo_rewriter_into(hlo_draft draft, const hlo_module *old) {
-  int *uses = HLO_NEW(draft.job, int, old->op_count);
-  uses[old->root->id] = 1;
-  for (int id = old->root->id; id >= 0; id--) {
-    const hlo_op *op = old->ops[id];
+int *hlo_count_uses(hlo_job *job, const hlo_module *module) {
+  int *uses = HLO_NEW(job, int, module->op_count);
+  uses[module->root->id] = 1;
+  for (int id = module->root->id; id >= 0; id--) {
+    const hlo_op *op = module->ops[id];
     for (int i = 0; uses[id] && i < op->operand_count; i++) uses[op->operands[i]->id]++;
   }
-  return (hlo_rewriter){draft, old, uses, HLO_NEW(draft.job, hlo_op *, old->op_count)};
+  return uses;
+}
+
+hlo_rewriter hlo_rewriter_into(hlo_draft draft, const hlo_module *old) {
+  return (hlo_rewriter){draft, old, hlo_count_uses(draft.job, old),
+                        HLO_NEW(draft.job, hlo_op *, old->op_count)};
 }
 
 hlo_op *hlo_rewriter_walk(hlo_rewriter *r, hlo_rule *rule, void *context) {
@@ -115,4 +128,14 @@ static hlo_op *keep(hlo_rewriter *r, const hlo_op *op, void *context) {
 
 const hlo_module *hlo_remove_dead_ops(hlo_job *job, const hlo_module *old) {
   return hlo_rewrite(job, old, keep, NULL);
+}
+
+const bool *hlo_find_out_of_step(hlo_job *job, const hlo_module *callee) {
+  bool *out_of_step = HLO_NEW(job, bool, callee->op_count);
+  for (int id = callee->op_count - 1; id >= 0; id--) {
+    const hlo_op *op = callee->ops[id];
+    for (int i = 0; i < op->operand_count; i++)
+      out_of_step[op->operands[i]->id] |= out_of_step[id] || !hlo_reads_in_step(op, i);
+  }
+  return out_of_step;
 }

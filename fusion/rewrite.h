@@ -26,6 +26,7 @@ void *hlo_draft_allocate(hlo_draft draft, int64_t bytes);
 const char *hlo_draft_text(hlo_draft draft, const char *text);
 hlo_op *hlo_draft_parameter(hlo_draft draft, int number, const hlo_shape *shape, const char *label);
 hlo_op *hlo_draft_tuple(hlo_draft draft, hlo_ops elements);
+hlo_op *hlo_draft_element(hlo_draft draft, hlo_op *tuple, int index);
 // The job owns the module. Debug builds verify it.
 const hlo_module *hlo_draft_finish(hlo_draft draft, hlo_op *root);
 
@@ -39,6 +40,8 @@ typedef struct hlo_rewriter {
 // Returns what stands for a live op, or NULL if the pass has yet to make that or never will.
 typedef hlo_op *hlo_rule(hlo_rewriter *r, const hlo_op *op, void *context);
 
+// A rewriter's `uses`.
+int *hlo_count_uses(hlo_job *job, const hlo_module *module);
 // A rewriter into a draft of its own, or into one that is under way.
 hlo_rewriter hlo_rewriter_begin(hlo_job *job, const hlo_module *old);
 hlo_rewriter hlo_rewriter_into(hlo_draft draft, const hlo_module *old);
@@ -69,7 +72,29 @@ static inline const hlo_op *hlo_splat(const hlo_op *op) {
 // Whether each element of the op needs that operand at its own row-major position alone.
 static inline bool hlo_reads_in_step(const hlo_op *op, int operand) {
   return hlo_op_has(op, HLO_ELEMENTWISE) || op->opcode == HLO_OP_RESHAPE ||
-         (op->opcode == HLO_OP_LOOKUP && operand == 0);
+         op->opcode == HLO_OP_BITCAST_CONVERT || op->opcode == HLO_OP_GET_TUPLE_ELEMENT ||
+         op->opcode == HLO_OP_TUPLE ||
+         ((op->opcode == HLO_OP_LOOKUP || op->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE) && !operand);
+}
+// By id: whether a fusion's kernel may need an element of the op at some other position of its
+// outputs.
+const bool *hlo_find_out_of_step(hlo_job *job, const hlo_module *callee);
+
+static inline bool hlo_is_control_flow(const hlo_op *op) {
+  return op->opcode == HLO_OP_WHILE || op->opcode == HLO_OP_CONDITIONAL;
+}
+
+// In a module whose parameter is a tuple: the element of it that the op is, or -1.
+static inline int hlo_state_index(const hlo_op *op) {
+  bool is_state =
+      op->opcode == HLO_OP_GET_TUPLE_ELEMENT && op->operands[0]->opcode == HLO_OP_PARAMETER;
+  return is_state ? (int)hlo_op_number(op, HLO_TUPLE_INDEX) : -1;
+}
+
+// Whether a loop's body plainly returns that element of its state unchanged.
+static inline bool hlo_hands_on(const hlo_module *body, int index) {
+  return body->root->opcode == HLO_OP_TUPLE &&
+         hlo_state_index(body->root->operands[index]) == index;
 }
 
 #endif

@@ -6,6 +6,9 @@
 
 // A whole number of every vendor's warps or wavefronts. Not tuned on a GPU.
 enum { USUAL_GROUP_SIZE = 256 };
+// A loop may launch any number of kernels, and the driver holds memory for each event and each
+// queued command.
+enum { MAX_EVENTS = 256, MAX_QUEUED_TRIPS = 1024 };
 
 typedef struct kernel {
   cl_kernel handle;
@@ -16,7 +19,6 @@ typedef struct launch {
   const kernel *kernel;
   int place_count;
   const hlo_place *places;
-  cl_event event;  // from the latest execution, when profiling
 } launch;
 
 // Device memory for the arguments or the results of a run on host memory, made on first use.
@@ -30,6 +32,13 @@ typedef struct executable {
   hlo_cl_device *device;
   int launch_count;
   launch *launches;
+  hlo_steps steps;
+  // When profiling: the kernels of the latest execution that are yet to be timed, and the others'
+  // time.
+  cl_event events[MAX_EVENTS];
+  int event_count;
+  double seconds;
+  bool has_run;
   void **constants, **slots;
   staging arguments, results;
   // Held while an execution is queued, since setting a kernel's arguments is not thread-safe. The
@@ -129,8 +138,20 @@ static void load_launches(hlo_job *job, executable *exe, hlo_program *program, h
     const hlo_launch *planned = &program->launches.at[i];
     const hlo_place *places = hlo_job_require(
         job, hlo_arena_copy(owner, planned->places, (size_t)planned->place_count, sizeof *places));
-    exe->launches[i] = (launch){&kernels[planned->kernel], planned->place_count, places, NULL};
+    exe->launches[i] = (launch){&kernels[planned->kernel], planned->place_count, places};
   }
+}
+
+static hlo_steps keep_steps(hlo_job *job, hlo_steps steps, hlo_arena *owner) {
+  hlo_step *kept = HLO_NEW_IN(job, owner, hlo_step, steps.count);
+  for (int i = 0; i < steps.count; i++) {
+    kept[i] = steps.at[i];
+    hlo_steps *blocks = HLO_NEW_IN(job, owner, hlo_steps, kept[i].block_count);
+    for (int b = 0; b < kept[i].block_count; b++)
+      blocks[b] = keep_steps(job, kept[i].blocks[b], owner);
+    kept[i].blocks = blocks;
+  }
+  return (hlo_steps){.at = kept, .count = steps.count};
 }
 
 static void *own_memory(hlo_job *job, const hlo_cl_device *device, int64_t bytes,
@@ -149,10 +170,7 @@ static staging plan_staging(hlo_job *job, int count, const hlo_shape *const *sha
 }
 
 static void forget_events(executable *exe) {
-  for (int i = 0; i < exe->launch_count; i++) {
-    if (exe->launches[i].event) clReleaseEvent(exe->launches[i].event);
-    exe->launches[i].event = NULL;
-  }
+  while (exe->event_count) clReleaseEvent(exe->events[--exe->event_count]);
 }
 
 // Releases what running has added to the executable.
@@ -170,6 +188,7 @@ void *hlo_cl_compile(hlo_job *job, hlo_device *device, hlo_program *program, hlo
       .device = (hlo_cl_device *)device,
       .launch_count = program->launches.count,
       .launches = HLO_NEW_IN(job, owner, launch, program->launches.count),
+      .steps = keep_steps(job, program->steps, owner),
       .constants = HLO_NEW_IN(job, owner, void *, program->constants.count),
       .slots = HLO_NEW_IN(job, owner, void *, program->slots.count),
       .arguments = plan_staging(job, program->arguments.count, program->arguments.at, owner),
@@ -205,28 +224,89 @@ static hlo_status run_locked(void (*work)(hlo_job *, void *), execution *run, hl
   return status;
 }
 
+static cl_ulong nanoseconds(hlo_job *job, cl_event event, cl_profiling_info moment) {
+  cl_ulong time = 0;
+  hlo_cl_check(job, clGetEventProfilingInfo(event, moment, sizeof time, &time, NULL),
+               "timing a kernel");
+  return time;
+}
+
+static void collect_times(hlo_job *job, executable *exe) {
+  for (int i = 0; i < exe->event_count; i++) {
+    cl_event event = exe->events[i];
+    hlo_cl_check(job, clWaitForEvents(1, &event), "waiting for a kernel");
+    exe->seconds += 1e-9 * (double)(nanoseconds(job, event, CL_PROFILING_COMMAND_END) -
+                                    nanoseconds(job, event, CL_PROFILING_COMMAND_START));
+  }
+  forget_events(exe);
+}
+
+static cl_mem memory_at(const execution *run, hlo_place place) {
+  void *const *spaces[] = {[HLO_IN_ARGUMENT] = (void *const *)run->arguments,
+                           [HLO_IN_RESULT] = run->results,
+                           [HLO_IN_CONSTANT] = run->exe->constants,
+                           [HLO_IN_SCRATCH] = run->exe->slots};
+  return spaces[place.space][place.number];
+}
+
+static void queue_launch(hlo_job *job, const execution *run, const launch *l) {
+  executable *exe = run->exe;
+  const kernel *k = l->kernel;
+  for (int i = 0; i < l->place_count; i++) {
+    cl_mem memory = memory_at(run, l->places[i]);
+    hlo_cl_check(job, clSetKernelArg(k->handle, (cl_uint)i, sizeof(cl_mem), (void *)&memory),
+                 "passing an array to a kernel");
+  }
+  if (exe->event_count == MAX_EVENTS) collect_times(job, exe);
+  cl_event *event = exe->device->profiling ? &exe->events[exe->event_count] : NULL;
+  cl_int code = clEnqueueNDRangeKernel(exe->device->queue, k->handle, 1, NULL, &k->global_size,
+                                       &k->group_size, 0, NULL, event);
+  hlo_cl_check(job, code, "queueing a kernel");
+  exe->event_count += event != NULL;
+}
+
+// Waits for the kernels queued so far. A loop goes on while this gives 0.
+static int read_branch(hlo_job *job, const execution *run, const hlo_step *step) {
+  hlo_device *device = &run->exe->device->base;
+  int32_t selector = 0;
+  hlo_job_check(job, device->read(device, memory_at(run, step->selector), &selector,
+                                  hlo_type_size(step->selector_type), true, job->error));
+  return hlo_branch_taken(step->selector_type, &selector, step->block_count);
+}
+
+static void queue_steps(hlo_job *job, const execution *run, hlo_steps steps);
+
+static void queue_loop(hlo_job *job, const execution *run, const hlo_step *step) {
+  for (int64_t trip = 0; trip != step->trip_count; trip++) {
+    queue_steps(job, run, step->blocks[HLO_WHILE_CONDITION]);
+    if (step->trip_count < 0 && read_branch(job, run, step)) return;
+    queue_steps(job, run, step->blocks[HLO_WHILE_BODY]);
+    if (trip % MAX_QUEUED_TRIPS == MAX_QUEUED_TRIPS - 1)
+      hlo_cl_check(job, clFinish(run->exe->device->queue), "waiting for a loop");
+  }
+}
+
+static void queue_steps(hlo_job *job, const execution *run, hlo_steps steps) {
+  for (int i = 0; i < steps.count; i++) {
+    const hlo_step *step = &steps.at[i];
+    switch (step->kind) {
+      case HLO_STEP_LAUNCH: queue_launch(job, run, &run->exe->launches[step->launch]); break;
+      case HLO_STEP_WHILE: queue_loop(job, run, step); break;
+      case HLO_STEP_CONDITIONAL:
+        queue_steps(job, run, step->blocks[read_branch(job, run, step)]);
+        break;
+    }
+  }
+}
+
 static void queue_kernels(hlo_job *job, void *context) {
   const execution *run = context;
   executable *exe = run->exe;
-  const hlo_cl_device *device = exe->device;
-  void *const *spaces[] = {[HLO_IN_ARGUMENT] = (void *const *)run->arguments,
-                           [HLO_IN_RESULT] = run->results,
-                           [HLO_IN_CONSTANT] = exe->constants,
-                           [HLO_IN_SCRATCH] = exe->slots};
   forget_events(exe);
-  for (launch *l = exe->launches; l < exe->launches + exe->launch_count; l++) {
-    const kernel *k = l->kernel;
-    for (int i = 0; i < l->place_count; i++) {
-      cl_mem memory = spaces[l->places[i].space][l->places[i].number];
-      hlo_cl_check(job, clSetKernelArg(k->handle, (cl_uint)i, sizeof(cl_mem), (void *)&memory),
-                   "passing an array to a kernel");
-    }
-    cl_int code =
-        clEnqueueNDRangeKernel(device->queue, k->handle, 1, NULL, &k->global_size, &k->group_size,
-                               0, NULL, device->profiling ? &l->event : NULL);
-    hlo_cl_check(job, code, "queueing a kernel");
-  }
-  hlo_cl_check(job, clFlush(device->queue), "starting the kernels");
+  exe->seconds = 0;
+  exe->has_run = true;
+  queue_steps(job, run, exe->steps);
+  hlo_cl_check(job, clFlush(exe->device->queue), "starting the kernels");
 }
 
 hlo_status hlo_cl_run_on_device(void *code, const void *const *arguments, void *const *results,
@@ -270,24 +350,14 @@ hlo_status hlo_cl_run_on_host(void *code, const void *const *arguments, void *co
 
 // ---- Timing
 
-static cl_ulong nanoseconds(hlo_job *job, cl_event event, cl_profiling_info moment) {
-  cl_ulong time = 0;
-  hlo_cl_check(job, clGetEventProfilingInfo(event, moment, sizeof time, &time, NULL),
-               "timing a kernel");
-  return time;
-}
-
 static void sum_kernel_times(hlo_job *job, void *context) {
   execution *run = context;
   if (!run->exe->device->profiling)
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "opencl: the client was made without profiling");
-  for (int i = 0; i < run->exe->launch_count; i++) {
-    cl_event event = run->exe->launches[i].event;
-    if (!event) hlo_job_fail(job, HLO_INVALID_ARGUMENT, "opencl: the executable has not run");
-    hlo_cl_check(job, clWaitForEvents(1, &event), "waiting for a kernel");
-    run->seconds += 1e-9 * (double)(nanoseconds(job, event, CL_PROFILING_COMMAND_END) -
-                                    nanoseconds(job, event, CL_PROFILING_COMMAND_START));
-  }
+  if (run->exe->launch_count && !run->exe->has_run)
+    hlo_job_fail(job, HLO_INVALID_ARGUMENT, "opencl: the executable has not run");
+  collect_times(job, run->exe);
+  run->seconds = run->exe->seconds;
 }
 
 hlo_status hlo_cl_seconds(void *code, double *seconds, hlo_error *error) {
