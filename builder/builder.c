@@ -96,6 +96,13 @@ const hlo_shape *hlo_builder_shape(hlo_builder *b, hlo_type type, int rank, cons
   return *shape;
 }
 
+const hlo_shape *hlo_builder_tuple_shape(hlo_builder *b, int count,
+                                         const hlo_shape *const *elements) {
+  const hlo_shape *shape = NULL;
+  if (is_open(b)) hlo_shape_tuple(&b->module->arena, count, elements, &shape, &b->error);
+  return shape;
+}
+
 static void release_module(void *module) { hlo_module_destroy(module); }
 
 void hlo_builder_retain(hlo_builder *b, const hlo_module *module) {

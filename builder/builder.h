@@ -16,6 +16,8 @@ void hlo_builder_retain(hlo_builder *b, const hlo_module *module);
 
 // A shape, or zeroed memory, that lives as long as the module being built. NULL after any error.
 const hlo_shape *hlo_builder_shape(hlo_builder *b, hlo_type type, int rank, const int64_t *dims);
+const hlo_shape *hlo_builder_tuple_shape(hlo_builder *b, int count,
+                                         const hlo_shape *const *elements);
 void *hlo_builder_allocate(hlo_builder *b, size_t count, size_t size);
 
 #endif

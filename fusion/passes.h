@@ -7,6 +7,9 @@
 // Rewrites map, sort, top-k, select-and-scatter, long scans, bitcasts that change the width, random
 // bits, FFTs and the matrix solvers into other ops, in callees too. May return `module` itself.
 const hlo_module *hlo_expand(hlo_job *job, const hlo_module *module);
+// Leaves no complex type and no token, in the module or its callees. Each parameter and result
+// keeps its bytes.
+const hlo_module *hlo_lower_types(hlo_job *job, const hlo_module *module);
 // The result has no calls, arrays for parameters, and an array or a flat tuple for its root. The
 // later passes rely on that.
 const hlo_module *hlo_simplify(hlo_job *job, const hlo_module *module, bool fast_math);

@@ -1,0 +1,331 @@
+// The pass that removes complex types and tokens. A tuple of two real arrays stands for a complex
+// one, and an empty array for a token. The simplifier dissolves the tuples.
+#include "fusion/expand/complex.h"
+
+#include <string.h>
+
+#include "base/map.h"
+#include "fusion/passes.h"
+#include "fusion/rewrite.h"
+
+// How a module takes and returns a complex array.
+typedef enum convention {
+  AS_TUPLE,
+  AS_PACKED,    // the entry: one array with the same bytes
+  AS_TWO,       // a combiner: two parameters, or two results, in place of one
+  AS_ONE_PART,  // a combiner that is run on each part in turn
+} convention;
+
+typedef struct lowering {
+  hlo_map *done;  // by module and convention
+  convention convention;
+  int parameter_count;  // made so far
+} lowering;
+
+static bool is_complex(const hlo_shape *shape) { return hlo_type_in(shape->type, HLO_COMPLEX); }
+
+// ---- Shapes and values
+
+static bool needs_lowering(const hlo_shape *shape) {
+  for (int i = 0; i < shape->tuple_count; i++)
+    if (needs_lowering(shape->tuple[i])) return true;
+  return is_complex(shape) || shape->type == HLO_TOKEN;
+}
+
+static const hlo_shape *part_shape(hlo_draft draft, const hlo_shape *shape) {
+  return hlo_draft_shape(draft, hlo_type_part(shape->type), shape->rank, shape->dims);
+}
+
+// A last dimension of 2 holds the parts. The others are merged if there is no room for it.
+static const hlo_shape *packed_shape(hlo_draft draft, const hlo_shape *shape) {
+  int64_t dims[HLO_MAX_RANK] = {shape->element_count};
+  int rank = shape->rank < HLO_MAX_RANK ? shape->rank : 1;
+  for (int i = 0; rank == shape->rank && i < rank; i++) dims[i] = shape->dims[i];
+  dims[rank] = 2;
+  return hlo_draft_shape(draft, hlo_type_part(shape->type), rank + 1, dims);
+}
+
+static const hlo_shape *lowered_shape(hlo_draft draft, const hlo_shape *shape, bool packed) {
+  if (!needs_lowering(shape)) return shape;
+  if (shape->type == HLO_TOKEN) return hlo_draft_shape(draft, HLO_PRED, 1, (int64_t[]){0});
+  if (is_complex(shape) && packed) return packed_shape(draft, shape);
+  int count = is_complex(shape) ? 2 : shape->tuple_count;
+  const hlo_shape **elements = HLO_NEW(draft.job, const hlo_shape *, count);
+  for (int i = 0; i < count; i++)
+    elements[i] = is_complex(shape) ? part_shape(draft, shape)
+                                    : lowered_shape(draft, shape->tuple[i], packed);
+  return hlo_builder_tuple_shape(draft.b, count, elements);
+}
+
+static hlo_op *element(hlo_op *tuple, int index) {
+  if (tuple && tuple->opcode == HLO_OP_TUPLE) return tuple->operands[index];
+  return hlo_get_tuple_element(tuple, index);
+}
+
+static hlo_pair parts_of(hlo_op *value) { return (hlo_pair){element(value, 0), element(value, 1)}; }
+
+static hlo_op *value_of(hlo_draft draft, hlo_pair z) {
+  return hlo_draft_tuple(draft, (hlo_ops){(hlo_op *[]){z.re, z.im}, 2, 2});
+}
+
+static hlo_op *zeros_like(const hlo_op *x) {
+  return hlo_broadcast(hlo_scalar_like(x, 0), hlo_op_rank(x), hlo_op_dims(x));
+}
+
+// The parts of an operand, which may be real.
+static hlo_pair operand_parts(const hlo_rewriter *r, const hlo_op *op, int operand) {
+  hlo_op *value = r->mapped[op->operands[operand]->id];
+  if (is_complex(op->operands[operand]->shape)) return parts_of(value);
+  return (hlo_pair){value, zeros_like(value)};
+}
+
+// ---- Packing: `shape` is that of the value before this pass
+
+static hlo_op *pack(hlo_draft draft, hlo_op *value, const hlo_shape *shape) {
+  if (!needs_lowering(shape) || shape->type == HLO_TOKEN) return value;
+  if (is_complex(shape)) {
+    const hlo_shape *packed = packed_shape(draft, shape);
+    int64_t *dims = HLO_COPY(draft.job, int64_t, packed->dims, packed->rank);
+    dims[packed->rank - 1] = 1;
+    hlo_op *columns[2];
+    for (int i = 0; i < 2; i++) columns[i] = hlo_reshape(element(value, i), packed->rank, dims);
+    return hlo_concatenate(draft.b, 2, columns, packed->rank - 1);
+  }
+  hlo_ops elements = {0};
+  for (int i = 0; i < shape->tuple_count; i++)
+    HLO_PUSH(draft.job, elements, pack(draft, element(value, i), shape->tuple[i]));
+  return hlo_draft_tuple(draft, elements);
+}
+
+static hlo_op *unpack_part(hlo_draft draft, hlo_op *value, const hlo_shape *shape, int part) {
+  const hlo_shape *packed = packed_shape(draft, shape);
+  int64_t starts[HLO_MAX_RANK] = {0};
+  int64_t *limits = HLO_COPY(draft.job, int64_t, packed->dims, packed->rank);
+  starts[packed->rank - 1] = part;
+  limits[packed->rank - 1] = part + 1;
+  return hlo_reshape(hlo_slice(value, packed->rank, starts, limits, NULL), shape->rank,
+                     shape->dims);
+}
+
+static hlo_op *unpack(hlo_draft draft, hlo_op *value, const hlo_shape *shape) {
+  if (!needs_lowering(shape) || shape->type == HLO_TOKEN) return value;
+  hlo_ops elements = {0};
+  for (int i = 0; is_complex(shape) && i < 2; i++)
+    HLO_PUSH(draft.job, elements, unpack_part(draft, value, shape, i));
+  for (int i = 0; i < shape->tuple_count; i++)
+    HLO_PUSH(draft.job, elements, unpack(draft, element(value, i), shape->tuple[i]));
+  return hlo_draft_tuple(draft, elements);
+}
+
+// Appends an array, or both its parts.
+static void spread(hlo_job *job, hlo_ops *list, hlo_op *value, const hlo_shape *shape) {
+  HLO_PUSH(job, *list, is_complex(shape) ? element(value, 0) : value);
+  if (is_complex(shape)) HLO_PUSH(job, *list, element(value, 1));
+}
+
+// From a tuple of arrays to one in which each part is an element, and back.
+static hlo_op *flatten(hlo_draft draft, hlo_op *value, const hlo_shape *shape) {
+  if (shape->type != HLO_TUPLE) return value;
+  hlo_ops elements = {0};
+  for (int i = 0; i < shape->tuple_count; i++)
+    spread(draft.job, &elements, element(value, i), shape->tuple[i]);
+  return hlo_draft_tuple(draft, elements);
+}
+
+static hlo_op *regroup(hlo_draft draft, hlo_op *flat, const hlo_shape *shape) {
+  if (shape->type != HLO_TUPLE) return flat;
+  hlo_ops elements = {0};
+  for (int i = 0, next = 0; i < shape->tuple_count; i++) {
+    hlo_op *value = element(flat, next++);
+    if (is_complex(shape->tuple[i]))
+      value = value_of(draft, (hlo_pair){value, element(flat, next++)});
+    HLO_PUSH(draft.job, elements, value);
+  }
+  return hlo_draft_tuple(draft, elements);
+}
+
+// ---- Callees
+
+static const hlo_module *lower_module(hlo_job *job, hlo_map *done, const hlo_module *module,
+                                      convention convention);
+
+static convention convention_of_callees(const hlo_op *op) {
+  if (!hlo_op_has(op, HLO_REDUCTION) && op->opcode != HLO_OP_SCATTER) return AS_TUPLE;
+  // A sum and a plain store keep the parts apart, and stay recognisable as what they are.
+  const hlo_module *combiner = op->callees[0];
+  const hlo_op *lone = hlo_reorderable_op(combiner);
+  bool keeps_apart = lone ? lone->opcode == HLO_OP_ADD : combiner->root->opcode == HLO_OP_PARAMETER;
+  return is_complex(op->shape) && keeps_apart ? AS_ONE_PART : AS_TWO;
+}
+
+// A prototype of the op with lowered operands and callees.
+static hlo_op prototype_of(const hlo_rewriter *r, const hlo_op *op, hlo_map *done) {
+  hlo_op prototype = hlo_rewriter_map(r, op);
+  const hlo_module **callees = HLO_NEW(r->draft.job, const hlo_module *, op->callee_count);
+  for (int i = 0; i < op->callee_count; i++)
+    callees[i] = lower_module(r->draft.job, done, op->callees[i], convention_of_callees(op));
+  prototype.callees = callees;
+  if (op->callee_count || op->shape->type == HLO_TUPLE) prototype.shape = NULL;
+  return prototype;
+}
+
+static hlo_op *lower_parameter(hlo_draft draft, const hlo_op *op, lowering *l) {
+  const hlo_shape *shape = op->shape;
+  if (l->convention == AS_TUPLE || l->convention == AS_PACKED) {
+    bool packed = l->convention == AS_PACKED;
+    hlo_op *value = hlo_draft_parameter(draft, l->parameter_count++,
+                                        lowered_shape(draft, shape, packed), op->label);
+    return packed ? unpack(draft, value, shape) : value;
+  }
+  const hlo_shape *part = part_shape(draft, shape);
+  hlo_op *re = hlo_draft_parameter(draft, l->parameter_count++, part, op->label);
+  if (!is_complex(shape) || l->convention == AS_ONE_PART) return re;
+  hlo_op *im = hlo_draft_parameter(draft, l->parameter_count++, part, op->label);
+  return value_of(draft, (hlo_pair){re, im});
+}
+
+// A reduction or a scatter in which each part is an array of its own.
+static hlo_op *lower_variadic(const hlo_rewriter *r, const hlo_op *op, hlo_op prototype) {
+  hlo_ops operands = {0};
+  for (int i = 0; i < op->operand_count; i++)
+    spread(r->draft.job, &operands, prototype.operands[i], op->operands[i]->shape);
+  prototype.operands = operands.at;
+  prototype.operand_count = operands.count;
+  return regroup(r->draft, hlo_draft_add(r->draft, &prototype), op->shape);
+}
+
+// ---- Ops on arrays
+
+// The same op on one part of each complex operand.
+static hlo_op *on_part(const hlo_rewriter *r, const hlo_op *op, hlo_op prototype, int part) {
+  hlo_op **operands = HLO_COPY(r->draft.job, hlo_op *, prototype.operands, op->operand_count);
+  for (int i = 0; i < op->operand_count; i++)
+    if (is_complex(op->operands[i]->shape)) operands[i] = element(operands[i], part);
+  prototype.operands = operands;
+  prototype.shape = part_shape(r->draft, op->shape);
+  if (op->opcode == HLO_OP_CONSTANT) {
+    size_t size = (size_t)hlo_type_size(prototype.shape->type);
+    char *literal = hlo_draft_allocate(r->draft, hlo_shape_bytes(prototype.shape));
+    for (size_t i = 0; i < (size_t)op->shape->element_count; i++)
+      memcpy(literal + i * size, (const char *)op->literal + (2 * i + (size_t)part) * size, size);
+    prototype.literal = literal;
+  }
+  return hlo_draft_add(r->draft, &prototype);
+}
+
+static hlo_op *contract(hlo_draft draft, hlo_op prototype, hlo_op *lhs, hlo_op *rhs) {
+  prototype.operands = (hlo_op *[]){lhs, rhs};
+  prototype.shape = part_shape(draft, prototype.shape);
+  return hlo_draft_add(draft, &prototype);
+}
+
+// A dot or a convolution, whose operands or result may be real.
+static hlo_pair lower_contraction(const hlo_rewriter *r, const hlo_op *op) {
+  hlo_pair a = operand_parts(r, op, 0), b = operand_parts(r, op, 1);
+  hlo_op *re = contract(r->draft, *op, a.re, b.re);
+  if (!is_complex(op->operands[0]->shape)) return (hlo_pair){re, zeros_like(re)};
+  re = hlo_sub(re, contract(r->draft, *op, a.im, b.im));
+  hlo_op *im = contract(r->draft, *op, a.re, b.im);
+  return (hlo_pair){re, hlo_add(im, contract(r->draft, *op, a.im, b.re))};
+}
+
+static hlo_op *lower_bitcast(hlo_draft draft, const hlo_op *op, hlo_op *value) {
+  const hlo_shape *from = op->operands[0]->shape, *to = packed_shape(draft, op->shape);
+  if (from->type == op->shape->type) return value;
+  hlo_op *parts = pack(draft, value, from);
+  parts = from->type == HLO_C64 ? hlo_reshape(parts, 2, (int64_t[]){from->element_count, 2})
+                                : hlo_reshape(parts, 1, (int64_t[]){2 * from->element_count});
+  return unpack(draft, hlo_reshape(hlo_bitcast_convert(parts, to->type), to->rank, to->dims),
+                op->shape);
+}
+
+// The parts of an op's result; of a real result, only the first counts.
+static hlo_pair lower_array_op(const hlo_rewriter *r, const hlo_op *op, hlo_op prototype) {
+  hlo_pair z[3] = {0};
+  for (int i = 0; hlo_op_has(op, HLO_ELEMENTWISE) && i < op->operand_count; i++)
+    z[i] = operand_parts(r, op, i);
+  if (hlo_pair_unaries[op->opcode]) return hlo_pair_unaries[op->opcode](z[0]);
+  if (hlo_pair_binaries[op->opcode]) return hlo_pair_binaries[op->opcode](z[0], z[1]);
+  hlo_type type = hlo_type_part(op->shape->type);
+  switch (op->opcode) {
+    case HLO_OP_COMPLEX: return (hlo_pair){z[0].re, z[1].re};
+    case HLO_OP_REAL: return z[0];
+    case HLO_OP_IMAG: return (hlo_pair){.re = z[0].im};
+    case HLO_OP_ABS: return (hlo_pair){.re = hlo_pair_abs(z[0])};
+    case HLO_OP_CONVERT: return (hlo_pair){hlo_convert(z[0].re, type), hlo_convert(z[0].im, type)};
+    case HLO_OP_COMPARE: {
+      hlo_direction direction = (hlo_direction)hlo_op_number(op, HLO_COMPARE_DIRECTION);
+      return (hlo_pair){.re = hlo_pair_compare(z[0], z[1], direction)};
+    }
+    case HLO_OP_CLAMP:
+      return hlo_pair_binaries[HLO_OP_MIN](hlo_pair_binaries[HLO_OP_MAX](z[1], z[0]), z[2]);
+    case HLO_OP_IOTA: {
+      hlo_op *re = on_part(r, op, prototype, 0);
+      return (hlo_pair){re, zeros_like(re)};
+    }
+    case HLO_OP_DOT:
+    case HLO_OP_CONVOLUTION: return lower_contraction(r, op);
+    case HLO_OP_REM:
+      hlo_job_fail(r->draft.job, HLO_UNSUPPORTED, "remainder: %s has none",
+                   HLO_SHAPE_TEXT(op->shape));
+    default: return (hlo_pair){on_part(r, op, prototype, 0), on_part(r, op, prototype, 1)};
+  }
+}
+
+// ---- The walk
+
+static bool is_about_parts(const hlo_op *op) {
+  return is_complex(op->shape) || (op->operand_count && is_complex(op->operands[0]->shape)) ||
+         op->opcode == HLO_OP_REAL || op->opcode == HLO_OP_IMAG;
+}
+
+static hlo_op *lower_op(hlo_rewriter *r, const hlo_op *op, void *context) {
+  lowering *l = context;
+  hlo_draft draft = r->draft;
+  if (op->opcode == HLO_OP_PARAMETER) return lower_parameter(draft, op, l);
+  hlo_op prototype = prototype_of(r, op, l->done);
+  if (l->convention == AS_ONE_PART) return hlo_draft_add(draft, &prototype);
+  if (op->callee_count && convention_of_callees(op) == AS_TWO)
+    return lower_variadic(r, op, prototype);
+  if (op->opcode == HLO_OP_CHAIN || op->opcode == HLO_OP_FUSION) prototype.opcode = HLO_OP_CALL;
+  if (op->opcode == HLO_OP_AFTER_ALL) return hlo_iota(draft.b, HLO_PRED, 1, (int64_t[]){0}, 0);
+  // What takes tuples takes pairs.
+  if (hlo_op_table[prototype.opcode].types == HLO_ANY_SHAPE || !is_about_parts(op))
+    return hlo_draft_add(draft, &prototype);
+  if (op->opcode == HLO_OP_BITCAST_CONVERT) return lower_bitcast(draft, op, prototype.operands[0]);
+  hlo_pair z = lower_array_op(r, op, prototype);
+  return is_complex(op->shape) ? value_of(draft, z) : z.re;
+}
+
+static bool has_work(hlo_job *job, hlo_map *done, const hlo_module *module) {
+  for (int id = 0; id < module->op_count; id++) {
+    const hlo_op *op = module->ops[id];
+    // Any other op's tuple is made of what this loop sees.
+    bool is_source = op->opcode == HLO_OP_PARAMETER || op->shape->type != HLO_TUPLE;
+    if (is_about_parts(op) || (is_source && needs_lowering(op->shape))) return true;
+    for (int i = 0; i < op->callee_count; i++)
+      if (lower_module(job, done, op->callees[i], convention_of_callees(op)) != op->callees[i])
+        return true;
+  }
+  return false;
+}
+
+static const hlo_module *lower_module(hlo_job *job, hlo_map *done, const hlo_module *module,
+                                      convention convention) {
+  intptr_t key[] = {(intptr_t)module, convention};
+  void **lowered = hlo_map_slot(job, done, key, sizeof key);
+  if (*lowered) return *lowered;
+  if (has_work(job, done, module)) {
+    hlo_rewriter r = hlo_rewriter_begin(job, module);
+    hlo_op *root = hlo_rewriter_walk(&r, lower_op, &(lowering){done, convention, 0});
+    if (convention == AS_PACKED) root = pack(r.draft, root, module->root->shape);
+    if (convention == AS_TWO) root = flatten(r.draft, root, module->root->shape);
+    module = hlo_draft_finish(r.draft, root);
+  }
+  *lowered = (void *)module;
+  return module;
+}
+
+const hlo_module *hlo_lower_types(hlo_job *job, const hlo_module *module) {
+  return lower_module(job, &(hlo_map){0}, module, AS_PACKED);
+}
