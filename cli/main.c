@@ -10,6 +10,7 @@ static const char help[] =
     "Usage:\n"
     "  hlofuse run PROGRAM [INPUT.npy ...] [--output-dir DIR]\n"
     "  hlofuse bench PROGRAM [INPUT.npy ...] [--seconds S | --runs N] [--json]\n"
+    "  hlofuse check FILE_OR_FOLDER ...   run self-checking StableHLO files\n"
     "  hlofuse dump PROGRAM [--stage STAGE]\n"
     "  hlofuse ops          list the composition ops\n"
     "  hlofuse devices      list the OpenCL devices\n"
@@ -24,7 +25,7 @@ static const char help[] =
     "  --json             print the figures as one JSON object\n"
     "  --stage STAGE      hlo (the default), composed, fused, kernel, llvm, asm or opencl\n"
     "\n"
-    "For run, bench and dump:\n" CLIENT_OPTIONS_HELP
+    "For run, bench, check and dump:\n" CLIENT_OPTIONS_HELP
     "  --no-fusion        give each op a kernel of its own\n"
     "\n"
     "  --help, --version\n";
@@ -49,11 +50,10 @@ typedef struct {
 } verb;
 
 #define COMMON "btdwfn"
-static const verb verbs[] = {{"run", verb_run, true, COMMON "co"},
-                             {"bench", verb_bench, true, COMMON "csrj"},
-                             {"dump", verb_dump, true, COMMON "cg"},
-                             {"ops", verb_ops, false, COMMON},
-                             {"devices", verb_devices, false, COMMON}};
+static const verb verbs[] = {
+    {"run", verb_run, true, COMMON "co"}, {"bench", verb_bench, true, COMMON "csrj"},
+    {"check", verb_check, false, COMMON}, {"dump", verb_dump, true, COMMON "cg"},
+    {"ops", verb_ops, false, COMMON},     {"devices", verb_devices, false, COMMON}};
 
 static const char *const stages[] = {
     [HLO_DUMP_HLO] = "hlo",       [HLO_DUMP_COMPOSED] = "composed", [HLO_DUMP_FUSED] = "fused",
@@ -94,7 +94,7 @@ static void parse_options(command *c, int argc, char **argv, bool *given) {
 
 // `words` is what is left of the command line without its options.
 static const verb *parse_verb(command *c, int count, char **words, const bool *given) {
-  if (!count) usage_error("give a verb: run, bench, dump, ops or devices");
+  if (!count) usage_error("give a verb: run, bench, check, dump, ops or devices");
   const verb *v = verbs;
   while (strcmp(v->name, words[0]) != 0)
     if (++v == verbs + COUNT(verbs)) usage_error("unknown verb '%s'", words[0]);
@@ -103,7 +103,9 @@ static const verb *parse_verb(command *c, int count, char **words, const bool *g
       usage_error("%s takes no --%s", v->name, o->name);
 
   int used = 1;
-  if (!v->takes_program) {
+  if (v->perform == verb_check) {
+    if (count < 2) usage_error("check needs a file or a folder");
+  } else if (!v->takes_program) {
     if (count > 1) usage_error("%s takes no file", v->name);
   } else if (!c->op_count) {
     if (count < 2) usage_error("%s needs a program", v->name);

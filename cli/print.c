@@ -1,5 +1,6 @@
 // Arrays as text for people.
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,9 +27,20 @@ static void print_float(hlo_type type, double value) {
     printf("%s", text);
 }
 
+// As in Python: 1-2j.
+static void print_complex(hlo_type part, const void *elements, int64_t index) {
+  double imaginary = hlo_element_get(part, elements, 2 * index + 1);
+  print_float(part, hlo_element_get(part, elements, 2 * index));
+  if (isnan(imaginary) || !signbit(imaginary)) printf("+");
+  print_float(part, imaginary);
+  printf("j");
+}
+
 static void print_element(hlo_type type, const void *elements, int64_t index) {
   double value = hlo_element_get(type, elements, index);
-  if (type == HLO_PRED)
+  if (type == HLO_C64 || type == HLO_C128)
+    print_complex(type == HLO_C64 ? HLO_F32 : HLO_F64, elements, index);
+  else if (type == HLO_PRED)
     printf("%s", value != 0 ? "true" : "false");
   else if (type == HLO_S64)
     printf("%" PRId64, ((const int64_t *)elements)[index]);

@@ -19,6 +19,7 @@ typedef struct {
 
 void verb_run(const command *c);
 void verb_bench(const command *c);
+void verb_check(const command *c);
 void verb_dump(const command *c);
 void verb_ops(const command *c);
 void verb_devices(const command *c);

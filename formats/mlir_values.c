@@ -6,14 +6,25 @@
 #include "base/text.h"
 #include "formats/mlir.h"
 
-static const char *const type_names[] = {
-    [HLO_PRED] = "i1",  [HLO_S8] = "i8",   [HLO_S16] = "i16",  [HLO_S32] = "i32",
-    [HLO_S64] = "i64",  [HLO_U8] = "ui8",  [HLO_U16] = "ui16", [HLO_U32] = "ui32",
-    [HLO_U64] = "ui64", [HLO_F16] = "f16", [HLO_F32] = "f32",  [HLO_BF16] = "bf16",
-    [HLO_F64] = "f64"};
+static const char *const type_names[] = {[HLO_PRED] = "i1",          [HLO_S8] = "i8",
+                                         [HLO_S16] = "i16",          [HLO_S32] = "i32",
+                                         [HLO_S64] = "i64",          [HLO_U8] = "ui8",
+                                         [HLO_U16] = "ui16",         [HLO_U32] = "ui32",
+                                         [HLO_U64] = "ui64",         [HLO_F16] = "f16",
+                                         [HLO_F32] = "f32",          [HLO_BF16] = "bf16",
+                                         [HLO_F64] = "f64",          [HLO_C64] = "complex<f32>",
+                                         [HLO_C128] = "complex<f64>"};
 
 static void check_shape(const hlo_lexer *place, hlo_status status, const hlo_error *cause) {
   if (status != HLO_OK) hlo_lexer_fail(place, place->token, status, "%s", cause->message);
+}
+
+static const hlo_shape *array_shape(const hlo_lexer *place, hlo_type type, int rank,
+                                    const int64_t *dims) {
+  const hlo_shape *shape;
+  hlo_error cause;
+  check_shape(place, hlo_shape_array(&place->job->arena, type, rank, dims, &shape, &cause), &cause);
+  return shape;
 }
 
 // "2x3xf32>", which spaces may break into several tokens.
@@ -36,22 +47,26 @@ static const hlo_shape *read_tensor(hlo_lexer *in) {
     hlo_lexer_fail(in, place.token, HLO_UNSUPPORTED, "dynamic shapes are not supported");
   if (!isalpha((unsigned char)*rest) && *rest != '!')
     hlo_lexer_expected(&place, "a shape such as 2x3xf32");
+  if (!strcmp(rest, "complex") && hlo_lexer_accept(in, "<")) {
+    hlo_token part = hlo_lexer_take(in);
+    rest = hlo_format(in->job, "complex<%.*s>", HLO_TOKEN_TEXT(part));
+    hlo_lexer_expect(in, ">");
+  }
   int type = HLO_COUNT(type_names) - 1;
-  while (type && strcmp(rest, type_names[type]) != 0) type--;
+  while (type && (!type_names[type] || strcmp(rest, type_names[type]) != 0)) type--;
   if (!type)
     hlo_lexer_fail(in, place.token, HLO_UNSUPPORTED, "the element type '%.80s' is not supported",
                    rest);
+  if (hlo_lexer_at(in, ","))
+    hlo_lexer_fail(in, place.token, HLO_UNSUPPORTED, "tensors with an encoding are not supported");
   hlo_lexer_expect(in, ">");
-
-  const hlo_shape *shape;
-  hlo_error cause;
-  check_shape(&place, hlo_shape_array(&in->job->arena, type, dims.count, dims.at, &shape, &cause),
-              &cause);
-  return shape;
+  return array_shape(&place, type, dims.count, dims.at);
 }
 
 static const hlo_shape *read_type(hlo_lexer *in, int depth) {
   hlo_lexer place = *in;
+  if (hlo_lexer_accept(in, "!stablehlo.token") || hlo_lexer_accept(in, "!mhlo.token"))
+    return array_shape(&place, HLO_TOKEN, 0, NULL);
   if (hlo_lexer_at_any(in, "!"))
     hlo_lexer_fail(in, in->token, HLO_UNSUPPORTED, "the type '%.*s' is not supported",
                    HLO_TOKEN_TEXT(in->token));
@@ -104,7 +119,7 @@ static bool parse_bits(const char *text, hlo_type type, char **end, uint64_t *bi
   return isdigit((unsigned char)*text) && !errno && magnitude <= largest;
 }
 
-static void read_element(hlo_lexer *in, hlo_type type, char *element) {
+static void read_real(hlo_lexer *in, hlo_type type, char *element) {
   hlo_token token = in->token;
   char *end = NULL;
   uint64_t bits;
@@ -121,6 +136,19 @@ static void read_element(hlo_lexer *in, hlo_type type, char *element) {
   if (!token.length || end != token.at + token.length)
     hlo_lexer_expected(in, hlo_format(in->job, "a value of type %s", type_names[type]));
   hlo_lexer_take(in);
+}
+
+static void read_element(hlo_lexer *in, hlo_type type, char *element) {
+  hlo_type part = hlo_type_part(type);
+  if (part == type) {
+    read_real(in, type, element);
+    return;
+  }
+  hlo_lexer_expect(in, "(");
+  read_real(in, part, element);
+  hlo_lexer_expect(in, ",");
+  read_real(in, part, element + hlo_type_size(part));
+  hlo_lexer_expect(in, ")");
 }
 
 // Reads the lists for dimensions `d` and later, and returns the end of what it wrote.
@@ -189,7 +217,8 @@ static const void *read_literal(hlo_lexer *in, const hlo_shape *shape, bool *spl
 }
 
 const void *hlo_mlir_read_elements(hlo_lexer *in, const hlo_shape *shape, bool *splat) {
-  if (shape->type == HLO_TUPLE) hlo_lexer_expected(in, "a literal whose type is a tensor");
+  if (!hlo_type_in(shape->type, HLO_ANY_TYPE))
+    hlo_lexer_expected(in, "a literal whose type is a tensor");
   if (hlo_lexer_at(in, "dense_resource"))
     hlo_lexer_fail(in, in->token, HLO_UNSUPPORTED, "dense_resource constants are not supported");
   hlo_lexer_expect(in, "dense");
@@ -207,13 +236,22 @@ static hlo_ints read_dense_integers(hlo_lexer *in) {
   hlo_lexer_skip(in);
   hlo_lexer_expect(in, ":");
   const hlo_shape *shape = hlo_mlir_read_type(in);
-  if (shape->type != HLO_S64 || shape->element_count > HLO_MAX_RANK)
-    hlo_lexer_expected(&literal, "a short list of i64");
+  if (!hlo_type_in(shape->type, HLO_BITS) || shape->element_count > UINT16_MAX)
+    hlo_lexer_expected(&literal, "a short list of integers");
   bool splat;
-  const int64_t *given = hlo_mlir_read_elements(&literal, shape, &splat);
+  const void *given = hlo_mlir_read_elements(&literal, shape, &splat);
   int64_t *all = HLO_NEW(in->job, int64_t, shape->element_count);
-  for (int i = 0; i < shape->element_count; i++) all[i] = given[splat ? 0 : i];
+  for (int i = 0; i < shape->element_count; i++) {
+    int from = splat ? 0 : i;
+    all[i] = hlo_type_size(shape->type) == 8 ? ((const int64_t *)given)[from]
+                                             : (int64_t)hlo_element_get(shape->type, given, from);
+  }
   return (hlo_ints){(int)shape->element_count, all};
+}
+
+static int64_t read_integer_or_flag(hlo_lexer *in) {
+  if (hlo_lexer_accept(in, "true")) return 1;
+  return hlo_lexer_accept(in, "false") ? 0 : hlo_lexer_integer(in);
 }
 
 hlo_ints hlo_mlir_read_integers(hlo_lexer *in) {
@@ -221,11 +259,16 @@ hlo_ints hlo_mlir_read_integers(hlo_lexer *in) {
   bool array = hlo_lexer_accept(in, "array");
   hlo_lexer_expect(in, array ? "<" : "[");
   if (array) {
-    hlo_lexer_expect(in, "i64");
+    if (!hlo_lexer_accept(in, "i1")) hlo_lexer_expect(in, "i64");
     hlo_lexer_accept(in, ":");
   }
   HLO_LIST(int64_t) list = {0};
-  while (hlo_lexer_item(in, list.count, array ? ">" : "]"))
-    HLO_PUSH(in->job, list, hlo_lexer_integer(in));
+  for (int i = 0; hlo_lexer_item(in, i, array ? ">" : "]"); i++) {
+    if (!hlo_lexer_accept(in, "["))
+      HLO_PUSH(in->job, list, read_integer_or_flag(in));
+    else
+      for (int j = 0; hlo_lexer_item(in, j, "]"); j++)
+        HLO_PUSH(in->job, list, hlo_lexer_integer(in));
+  }
   return (hlo_ints){list.count, list.at};
 }

@@ -1,30 +1,102 @@
-// What the operations of StableHLO and CHLO mean. An element-wise op needs no row here: it is found
-// in the op table, whose names are StableHLO's with '-' for '_'.
+// Finding the rule for an operation, and reading the attributes that rules ask for.
+#include "formats/stablehlo.h"
+
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "base/text.h"
-#include "formats/mlir.h"
 
 typedef hlo_mlir_operation operation;
 
-static const hlo_lexer *optional(const operation *op, const char *generic, const char *pretty) {
-  const hlo_lexer *value = hlo_mlir_find(&op->attributes, generic);
-  return value ? value : hlo_mlir_find(&op->attributes, pretty);
+hlo_token hlo_stablehlo_short_name(hlo_token name) {
+  static const char *const dialects[] = {"stablehlo.", "chlo.", "mhlo.", "func.", "sdy."};
+  for (int i = 0; i < HLO_COUNT(dialects); i++) {
+    int length = (int)strlen(dialects[i]);
+    if (!strncmp(name.at, dialects[i], (size_t)length))
+      return (hlo_token){name.at + length, name.length - length};
+  }
+  return name;
 }
 
-// The place of an attribute, given its names in the generic and the pretty form.
-static hlo_lexer attribute(const operation *op, const char *generic, const char *pretty) {
-  const hlo_lexer *value = optional(op, generic, pretty);
+hlo_stablehlo_rule hlo_stablehlo_find_rule(hlo_token name) {
+  static const hlo_stablehlo_rule *const topics[] = {
+      hlo_stablehlo_elementwise_rules, hlo_stablehlo_movement_rules,
+      hlo_stablehlo_reduction_rules,   hlo_stablehlo_linear_algebra_rules,
+      hlo_stablehlo_control_rules,     hlo_stablehlo_check_rules};
+  name = hlo_stablehlo_short_name(name);
+  for (int i = 0; i < HLO_COUNT(topics); i++)
+    for (const hlo_stablehlo_rule *rule = topics[i]; rule->name; rule++)
+      if (*name.at == *rule->name && hlo_token_is(name, rule->name)) return *rule;
+  return hlo_stablehlo_table_rule(name);
+}
+
+hlo_stablehlo_rule hlo_stablehlo_require_rule(const hlo_lexer *in) {
+  hlo_token name = hlo_token_bare(in->token);
+  if (!isalpha((unsigned char)*name.at)) hlo_lexer_expected(in, "an operation");
+  hlo_stablehlo_rule rule = hlo_stablehlo_find_rule(name);
+  if (!rule.build)
+    hlo_lexer_fail(in, in->token, HLO_UNSUPPORTED, "the op '%.*s' is not supported",
+                   HLO_TOKEN_TEXT(name));
+  return rule;
+}
+
+hlo_op *hlo_stablehlo_build(hlo_stablehlo_rule rule, const operation *op) {
+  hlo_mlir_check_count(&op->place, "result", op->results.count, rule.result_count);
+  hlo_mlir_check_count(&op->place, "operand", op->operands.count, rule.operand_count);
+  hlo_mlir_check_count(&op->place, "region", op->regions.count, rule.region_count);
+  return rule.build(op);
+}
+
+int hlo_mlir_input_count(const operation *op, int others) {
+  int count = op->results.count ? op->results.count : 1;
+  hlo_mlir_check_count(&op->place, "operand", op->operands.count, 2 * count + others);
+  return count;
+}
+
+// ---- Attributes
+
+const hlo_lexer *hlo_mlir_optional(const operation *op, const char *generic, const char *pretty) {
+  const hlo_lexer *value = hlo_mlir_find(&op->attributes, generic);
+  return value || !pretty ? value : hlo_mlir_find(&op->attributes, pretty);
+}
+
+hlo_lexer hlo_mlir_attribute_of(const operation *op, const char *generic, const char *pretty) {
+  const hlo_lexer *value = hlo_mlir_optional(op, generic, pretty);
   if (!value)
     hlo_lexer_fail(&op->place, op->place.token, HLO_INVALID_ARGUMENT,
                    "the attribute '%s' is missing", generic);
   return *value;
 }
 
-static hlo_ints integers(hlo_lexer value) { return hlo_mlir_read_integers(&value); }
+operation hlo_mlir_fields(const operation *op, const char *generic, const char *pretty) {
+  operation inner = *op;
+  inner.attributes = hlo_mlir_read_fields(hlo_mlir_attribute_of(op, generic, pretty));
+  return inner;
+}
+
+hlo_ints hlo_mlir_list(const operation *op, const char *generic, const char *pretty) {
+  hlo_lexer value = hlo_mlir_attribute_of(op, generic, pretty);
+  return hlo_mlir_read_integers(&value);
+}
+
+hlo_ints hlo_mlir_list_or_empty(const operation *op, const char *name) {
+  return hlo_mlir_optional(op, name, NULL) ? hlo_mlir_list(op, name, NULL) : (hlo_ints){0};
+}
+
+const int64_t *hlo_mlir_entries(const operation *op, const char *generic, const char *pretty,
+                                int count) {
+  const hlo_lexer *value = hlo_mlir_optional(op, generic, pretty);
+  if (!value) return NULL;
+  hlo_ints list = hlo_mlir_list(op, generic, pretty);
+  if (list.count != count)
+    hlo_lexer_fail(value, value->token, HLO_INVALID_ARGUMENT, "'%s' has %d entries, but needs %d",
+                   generic, list.count, count);
+  return list.at;
+}
 
 // "3" or "[3]".
-static int index_at(hlo_lexer value) {
+int hlo_mlir_index(const operation *op, const char *generic, const char *pretty) {
+  hlo_lexer value = hlo_mlir_attribute_of(op, generic, pretty);
   hlo_lexer_accept(&value, "[");
   hlo_lexer place = value;
   int64_t index = hlo_lexer_integer(&value);
@@ -32,8 +104,27 @@ static int index_at(hlo_lexer value) {
   return (int)index;
 }
 
-// The position in `names`, which ends with NULL, of "NAME" or "#stablehlo<kind NAME>".
-static int enumerator(hlo_lexer value, const char *const *names) {
+int64_t hlo_mlir_integer_or(const operation *op, const char *name, int64_t otherwise) {
+  if (!hlo_mlir_optional(op, name, NULL)) return otherwise;
+  hlo_lexer value = hlo_mlir_attribute_of(op, name, NULL);
+  return hlo_lexer_integer(&value);
+}
+
+bool hlo_mlir_flag_or(const operation *op, const char *name, bool otherwise) {
+  const hlo_lexer *value = hlo_mlir_optional(op, name, NULL);
+  return value ? hlo_mlir_enumerator(*value, (const char *[]){"false", "true", NULL}) : otherwise;
+}
+
+double hlo_mlir_real(hlo_lexer value) {
+  char *end;
+  double real = strtod(value.token.at, &end);
+  if (!value.token.length || end != value.token.at + value.token.length ||
+      memchr(value.token.at, 'x', (size_t)value.token.length))
+    hlo_lexer_expected(&value, "a decimal number");
+  return real;
+}
+
+int hlo_mlir_enumerator(hlo_lexer value, const char *const *names) {
   if (hlo_lexer_at_any(&value, "#")) {
     hlo_lexer_take(&value);
     hlo_lexer_expect(&value, "<");
@@ -47,157 +138,15 @@ static int enumerator(hlo_lexer value, const char *const *names) {
   hlo_lexer_expected(&value, choices.chars);
 }
 
-static hlo_token without_dialect(hlo_token name) {
-  static const char *const dialects[] = {"stablehlo.", "chlo.", "mhlo.", "func."};
-  for (int i = 0; i < HLO_COUNT(dialects); i++) {
-    int length = (int)strlen(dialects[i]);
-    if (!strncmp(name.at, dialects[i], (size_t)length))
-      return (hlo_token){name.at + length, name.length - length};
+void hlo_mlir_read_padding(const operation *op, hlo_window *window) {
+  const int64_t *pairs = hlo_mlir_entries(op, "padding", "pad", 2 * window->rank);
+  if (!pairs) return;
+  int64_t *low = HLO_NEW(op->scope->job, int64_t, window->rank);
+  int64_t *high = HLO_NEW(op->scope->job, int64_t, window->rank);
+  for (int64_t d = 0; d < window->rank; d++) {
+    low[d] = pairs[2 * d];
+    high[d] = pairs[2 * d + 1];
   }
-  return name;
-}
-
-// HLO_OPCODE_COUNT if there is no element-wise op of that name.
-static hlo_opcode elementwise_opcode(hlo_token name) {
-  for (int opcode = 0; opcode < HLO_OPCODE_COUNT; opcode++) {
-    const char *known = hlo_op_table[opcode].name;
-    int i = 0;
-    while (i < name.length && name.at[i] == (known[i] == '-' ? '_' : known[i])) i++;
-    if (i == name.length && !known[i] && hlo_op_table[opcode].traits & HLO_ELEMENTWISE &&
-        opcode != HLO_OP_CHAIN)
-      return opcode;
-  }
-  return HLO_OPCODE_COUNT;
-}
-
-static hlo_op *build_elementwise(const operation *op) {
-  hlo_token name = without_dialect(hlo_token_bare(op->place.token));
-  return hlo_builder_add(op->scope->builder, &(hlo_op){.opcode = elementwise_opcode(name),
-                                                       .operand_count = op->operands.count,
-                                                       .operands = op->operands.at});
-}
-
-// Select's predicate and clamp's bounds may be scalars.
-static void stretch_scalar(const operation *op, int operand) {
-  const hlo_shape *full = op->operands.at[1]->shape;
-  hlo_op **x = &op->operands.at[operand];
-  if (full->rank && !(*x)->shape->rank) *x = hlo_broadcast(*x, full->rank, full->dims);
-}
-
-static hlo_op *build_select(const operation *op) {
-  stretch_scalar(op, 0);
-  return build_elementwise(op);
-}
-
-static hlo_op *build_clamp(const operation *op) {
-  stretch_scalar(op, 0);
-  stretch_scalar(op, 2);
-  return build_elementwise(op);
-}
-
-static hlo_op *build_square(const operation *op) {
-  return hlo_mul(op->operands.at[0], op->operands.at[0]);
-}
-
-static hlo_op *build_constant(const operation *op) {
-  const hlo_shape *shape = op->results.at[0];
-  hlo_lexer value = attribute(op, "value", "0");
-  bool splat;
-  const void *elements = hlo_mlir_read_elements(&value, shape, &splat);
-  hlo_op *given =
-      hlo_constant(op->scope->builder, shape->type, splat ? 0 : shape->rank, shape->dims, elements);
-  return splat && shape->rank ? hlo_broadcast(given, shape->rank, shape->dims) : given;
-}
-
-static hlo_op *build_iota(const operation *op) {
-  const hlo_shape *shape = op->results.at[0];
-  return hlo_iota(op->scope->builder, shape->type, shape->rank, shape->dims,
-                  index_at(attribute(op, "iota_dimension", "dim")));
-}
-
-static hlo_op *build_broadcast(const operation *op) {
-  hlo_ints sizes = integers(attribute(op, "broadcast_sizes", "sizes"));
-  return hlo_broadcast(op->operands.at[0], sizes.count, sizes.at);
-}
-
-static hlo_op *build_broadcast_in_dim(const operation *op) {
-  const hlo_shape *shape = op->results.at[0];
-  hlo_ints places = integers(attribute(op, "broadcast_dimensions", "dims"));
-  return hlo_broadcast_in_dim(op->operands.at[0], shape->rank, shape->dims, places.count,
-                              places.at);
-}
-
-static hlo_op *build_reshape(const operation *op) {
-  return hlo_reshape(op->operands.at[0], op->results.at[0]->rank, op->results.at[0]->dims);
-}
-
-static hlo_op *build_convert(const operation *op) {
-  return hlo_convert(op->operands.at[0], op->results.at[0]->type);
-}
-
-static hlo_op *build_compare(const operation *op) {
-  static const char *const directions[] = {[HLO_EQ] = "EQ",
-                                           [HLO_NE] = "NE",
-                                           [HLO_LT] = "LT",
-                                           [HLO_LE] = "LE",
-                                           [HLO_GT] = "GT",
-                                           [HLO_GE] = "GE",
-                                           NULL};
-  static const char *const kinds[] = {"TOTALORDER", "FLOAT", "SIGNED", "UNSIGNED", "NOTYPE", NULL};
-  const hlo_lexer *kind = optional(op, "compare_type", "1");
-  int64_t direction = enumerator(attribute(op, "comparison_direction", "0"), directions);
-  int64_t total_order = kind && enumerator(*kind, kinds) == 0;
-  hlo_ints attributes[] = {
-      [HLO_COMPARE_DIRECTION] = {1, &direction}, [HLO_COMPARE_TOTAL_ORDER] = {1, &total_order}};
-  return hlo_builder_add(op->scope->builder, &(hlo_op){.opcode = HLO_OP_COMPARE,
-                                                       .operand_count = 2,
-                                                       .operands = op->operands.at,
-                                                       .attribute_count = 2,
-                                                       .attributes = attributes});
-}
-
-static hlo_op *build_tuple(const operation *op) {
-  return hlo_tuple(op->scope->builder, op->operands.count, op->operands.at);
-}
-
-static hlo_op *build_tuple_element(const operation *op) {
-  return hlo_get_tuple_element(op->operands.at[0], index_at(attribute(op, "index", "0")));
-}
-
-static hlo_op *build_call(const operation *op) {
-  hlo_lexer callee = attribute(op, "callee", "0");
-  return hlo_call(op->scope->builder, hlo_mlir_function(op->scope, &callee), op->operands.count,
-                  op->operands.at);
-}
-
-// clang-format off
-static const hlo_mlir_rule rules[] = {
-    // name, meaning, operands, results
-    {"broadcast",         build_broadcast,         1,  1},
-    {"broadcast_in_dim",  build_broadcast_in_dim,  1,  1},
-    {"call",              build_call,             -1, -1},
-    {"clamp",             build_clamp,             3,  1},
-    {"compare",           build_compare,           2,  1},
-    {"constant",          build_constant,          0,  1},
-    {"convert",           build_convert,           1,  1},
-    {"get_tuple_element", build_tuple_element,     1,  1},
-    {"iota",              build_iota,              0,  1},
-    {"reshape",           build_reshape,           1,  1},
-    {"select",            build_select,            3,  1},
-    {"square",            build_square,            1,  1},
-    {"tuple",             build_tuple,            -1,  1},
-};
-// clang-format on
-
-hlo_mlir_rule hlo_stablehlo_rule(const hlo_lexer *in) {
-  hlo_token full = hlo_token_bare(in->token), name = without_dialect(full);
-  if (!isalpha((unsigned char)*full.at)) hlo_lexer_expected(in, "an operation");
-  for (int i = 0; i < HLO_COUNT(rules); i++)
-    if (hlo_token_is(name, rules[i].name)) return rules[i];
-  hlo_opcode opcode = elementwise_opcode(name);
-  if (opcode == HLO_OPCODE_COUNT)
-    hlo_lexer_fail(in, in->token, HLO_UNSUPPORTED, "the op '%.*s' is not supported",
-                   HLO_TOKEN_TEXT(full));
-  return (hlo_mlir_rule){hlo_op_table[opcode].name, build_elementwise,
-                         hlo_op_table[opcode].operand_count, 1};
+  window->low = low;
+  window->high = high;
 }

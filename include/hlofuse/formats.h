@@ -17,6 +17,24 @@ HLO_API HLO_MUST_USE hlo_status hlo_module_parse(const char *text, size_t length
 HLO_API HLO_MUST_USE hlo_status hlo_module_load(const char *path, hlo_module **out,
                                                 hlo_error *error);
 
+// One case of a self-checking file, as in StableHLO's own tests, where lines of "// -----" divide
+// the cases. Its constants become the parameters of a module, so that no compiler can fold them,
+// and the values that it checks become the results.
+typedef struct hlo_case hlo_case;
+
+HLO_API HLO_MUST_USE hlo_status hlo_case_count(const char *path, int *count, hlo_error *error);
+// Cases are numbered from 0. One that needs inputs or checks nothing is HLO_UNSUPPORTED.
+HLO_API HLO_MUST_USE hlo_status hlo_case_load(const char *path, int number, hlo_case **out,
+                                              hlo_error *error);
+HLO_API void hlo_case_destroy(hlo_case *c);
+// What to compile, and the arguments for hlo_execute. The case owns both.
+HLO_API const hlo_module *hlo_case_module(const hlo_case *c);
+HLO_API const void *const *hlo_case_arguments(const hlo_case *c);
+// Applies the checks to what hlo_execute gave. The first that fails is HLO_INVALID_ARGUMENT, with
+// its worst element in the message.
+HLO_API HLO_MUST_USE hlo_status hlo_case_judge(const hlo_case *c, void *const *results,
+                                               hlo_error *error);
+
 // A dense row-major array in host memory, aligned to 64 bytes.
 typedef struct hlo_array hlo_array;
 

@@ -1,0 +1,168 @@
+// StableHLO's tuples, calls, loops and branches, and what sharding and collectives come to on one
+// device.
+#include "formats/stablehlo.h"
+
+typedef hlo_mlir_operation operation;
+
+static hlo_op *build_tuple(const operation *op) {
+  return hlo_tuple(op->scope->builder, op->operands.count, op->operands.at);
+}
+
+static hlo_op *build_tuple_element(const operation *op) {
+  return hlo_get_tuple_element(op->operands.at[0], hlo_mlir_index(op, "index", "0"));
+}
+
+static hlo_op *build_identity(const operation *op) {
+  return hlo_mlir_pack(op->scope, op->operands);
+}
+
+static hlo_op *build_barrier(const operation *op) { return hlo_opt_barrier(build_identity(op)); }
+
+static hlo_op *build_after_all(const operation *op) {
+  return hlo_after_all(op->scope->builder, op->operands.count, op->operands.at);
+}
+
+// ---- Loops and branches
+
+static hlo_op *build_while(const operation *op) {
+  int count = op->operands.count;
+  hlo_mlir_check_count(&op->place, "result", op->results.count, count);
+  hlo_mlir_values state = op->operands;
+  hlo_mlir_add_captures(op, 0, &state);
+  hlo_mlir_add_captures(op, 1, &state);
+  const hlo_module *condition = hlo_mlir_branch(op, 0, state, count, false);
+  const hlo_module *body = hlo_mlir_branch(op, 1, state, count, true);
+  hlo_op *last = hlo_while(hlo_mlir_pack(op->scope, state), condition, body);
+  return count == 1 && state.count > 1 ? hlo_get_tuple_element(last, 0) : last;
+}
+
+static hlo_op *build_branches(const operation *op) {
+  int count = op->regions.count;
+  const hlo_module **branches = HLO_NEW(op->scope->job, const hlo_module *, count);
+  hlo_op **operands = HLO_NEW(op->scope->job, hlo_op *, count);
+  for (int i = 0; i < count; i++) {
+    hlo_mlir_values captures = {0};
+    hlo_mlir_add_captures(op, i, &captures);
+    branches[i] = hlo_mlir_branch(op, i, captures, 0, false);
+    operands[i] = hlo_mlir_pack(op->scope, captures);
+  }
+  return hlo_conditional(op->operands.at[0], count, branches, operands);
+}
+
+// ---- Calls
+
+static hlo_op *build_call(const operation *op) {
+  hlo_lexer callee = hlo_mlir_attribute_of(op, "callee", "0");
+  return hlo_mlir_call(op->scope, &callee, op->operands);
+}
+
+static bool starts_with(hlo_token name, const char *prefix) {
+  return !strncmp(name.at, prefix, strlen(prefix));
+}
+
+// Builds the operation called `name`, which `op` wraps with its attributes in a dictionary.
+static hlo_op *unwrap(const operation *op, hlo_token name, const char *dictionary) {
+  operation inner =
+      hlo_mlir_optional(op, dictionary, NULL) ? hlo_mlir_fields(op, dictionary, NULL) : *op;
+  inner.name = name;
+  return hlo_stablehlo_build(hlo_stablehlo_find_rule(name), &inner);
+}
+
+// Whether a composite or a custom call may stand for this operation. None that wraps another may,
+// so unwrapping ends.
+static bool is_wrapped(hlo_token name, const char *dialect) {
+  hlo_token short_name = hlo_stablehlo_short_name(name);
+  return starts_with(name, dialect) && hlo_stablehlo_find_rule(name).build &&
+         !hlo_token_is(short_name, "composite") && !hlo_token_is(short_name, "custom_call");
+}
+
+static hlo_op *build_composite(const operation *op) {
+  hlo_token name = hlo_token_bare(hlo_mlir_attribute_of(op, "name", "0").token);
+  if (is_wrapped(name, "chlo.")) return unwrap(op, name, "composite_attributes");
+  hlo_lexer callee = hlo_mlir_attribute_of(op, "decomposition", NULL);
+  return hlo_mlir_call(op->scope, &callee, op->operands);
+}
+
+static hlo_op *build_custom_call(const operation *op) {
+  static const char *const identities[] = {"Sharding",
+                                           "SPMDFullToShardShape",
+                                           "SPMDShardToFullShape",
+                                           "LayoutConstraint",
+                                           "annotate_device_placement",
+                                           "xla.sdy.FuncResultSharding",
+                                           "xla.sdy.GlobalToLocalShape",
+                                           "xla.sdy.LocalToGlobalShape"};
+  hlo_lexer target = hlo_mlir_attribute_of(op, "call_target_name", "0");
+  hlo_token name = hlo_token_bare(target.token);
+  for (int i = 0; i < HLO_COUNT(identities); i++)
+    if (hlo_token_is(name, identities[i])) return build_identity(op);
+  if (is_wrapped(name, "mhlo.") || is_wrapped(name, "check."))
+    return unwrap(op, name, "mhlo.attributes");
+  hlo_lexer_fail(&target, target.token, HLO_UNSUPPORTED, "the custom call '%.*s' is not supported",
+                 HLO_TOKEN_TEXT(name));
+}
+
+// ---- One device
+
+static hlo_op *build_device_id(const operation *op) { return hlo_replica_id(op->scope->builder); }
+
+static void require_one_device(const operation *op, hlo_ints devices) {
+  for (int i = 0; i < devices.count; i++)
+    if (devices.at[i] > 0)
+      hlo_lexer_fail(&op->place, op->place.token, HLO_UNSUPPORTED,
+                     "'%.*s' over several devices is not supported", HLO_TOKEN_TEXT(op->name));
+}
+
+// A combiner has nothing to combine, but may still widen the type.
+static hlo_op *build_collective(const operation *op) {
+  require_one_device(op, hlo_mlir_list_or_empty(op, "replica_groups"));
+  hlo_mlir_check_count(&op->place, "result", op->results.count, op->operands.count);
+  hlo_op **x = op->operands.at;
+  for (int i = 0; op->regions.count && i < op->operands.count; i++)
+    if (x[i]->shape->type != op->results.at[i]->type)
+      x[i] = hlo_convert(x[i], op->results.at[i]->type);
+  return build_identity(op);
+}
+
+// A device that is nobody's target gets zeros.
+static hlo_op *build_permute(const operation *op) {
+  hlo_op *x = op->operands.at[0];
+  hlo_ints pairs = hlo_mlir_list(op, "source_target_pairs", NULL);
+  require_one_device(op, pairs);
+  return pairs.count ? x : hlo_broadcast(hlo_scalar_like(x, 0), x->shape->rank, x->shape->dims);
+}
+
+static hlo_op *build_in_place(const operation *op) { return hlo_mlir_inline_region(op); }
+
+// clang-format off
+const hlo_stablehlo_rule hlo_stablehlo_control_rules[] = {
+    // name, meaning, operands, results, regions
+    {"after_all",            build_after_all,     -1,  1,  0},
+    {"all_gather",           build_collective,    -1, -1,  0},
+    {"all_reduce",           build_collective,    -1, -1,  1},
+    {"all_to_all",           build_collective,    -1, -1,  0},
+    {"call",                 build_call,          -1, -1,  0},
+    {"case",                 build_branches,       1, -1, -1},
+    {"collective_broadcast", build_collective,    -1, -1,  0},
+    {"collective_permute",   build_permute,        1,  1,  0},
+    {"composite",            build_composite,     -1, -1,  0},
+    {"create_token",         build_after_all,      0,  1,  0},
+    {"cross-replica-sum",    build_collective,     1,  1,  0},
+    {"custom_call",          build_custom_call,   -1, -1,  0},
+    {"get_tuple_element",    build_tuple_element,  1,  1,  0},
+    {"if",                   build_branches,       1, -1,  2},
+    {"manual_computation",   build_in_place,      -1, -1,  1},
+    {"named_computation",    build_in_place,      -1, -1,  1},
+    {"optimization_barrier", build_barrier,       -1, -1,  0},
+    {"partition_id",         build_device_id,      0,  1,  0},
+    {"propagation_barrier",  build_identity,       1,  1,  0},
+    {"reduce_scatter",       build_collective,     1,  1,  1},
+    {"replica_id",           build_device_id,      0,  1,  0},
+    {"reshard",              build_identity,       1,  1,  0},
+    {"sharding_constraint",  build_identity,       1,  1,  0},
+    {"sharding_group",       build_identity,       1,  0,  0},
+    {"tuple",                build_tuple,         -1,  1,  0},
+    {"while",                build_while,         -1, -1,  2},
+    {0},
+};
+// clang-format on
