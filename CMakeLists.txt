@@ -73,6 +73,9 @@ add_library(hlofuse_shared SHARED $<TARGET_OBJECTS:hlofuse_objects>)
 # Otherwise the linker exports its own _end and _edata whenever a dependency does.
 file(WRITE ${PROJECT_BINARY_DIR}/exports.map "{ global: hlo_*; local: *; };\n")
 target_link_options(hlofuse_shared PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map)
+# OpenMP's threads may still be exiting when a client's destruction returns, so dlclose must not
+# unmap their code.
+target_link_options(hlofuse_shared PRIVATE LINKER:-z,nodelete)
 foreach(library hlofuse_shared hlofuse_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME hlofuse LINKER_LANGUAGE C)
   target_include_directories(${library} PUBLIC include)

@@ -25,7 +25,8 @@ hlo_cpu hlo_cpu_host(hlo_job *job, int vector_bits, int threads, hlo_arena *owne
   hlo_cpu cpu = {.triple = keep(job, owner, LLVMGetDefaultTargetTriple()),
                  .name = keep(job, owner, LLVMGetHostCPUName()),
                  .cache_bytes = sysconf(_SC_LEVEL3_CACHE_SIZE),
-                 .threads = threads ? threads : omp_get_num_procs()};
+                 .threads = threads ? threads : omp_get_max_threads()};
+  if (cpu.threads > MOST_THREADS) cpu.threads = MOST_THREADS;
   if (cpu.cache_bytes <= 0) cpu.cache_bytes = USUAL_CACHE_BYTES;
   cpu.x86 = !strncmp(cpu.triple, "x86_64", strlen("x86_64"));
 

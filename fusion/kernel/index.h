@@ -17,7 +17,7 @@ hlo_value *hlo_index_modulo(hlo_value *x, int64_t divisor);
 hlo_value *hlo_index_lane_part(hlo_value *x);
 
 int64_t hlo_gcd(int64_t a, int64_t b);
-static inline int64_t hlo_ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+static inline int64_t hlo_ceil_div(int64_t a, int64_t b) { return a / b + (a % b > 0); }
 
 // For ir.c: an index in its normal form, or NULL if `prototype` has none; and its bounds.
 hlo_value *hlo_index_simplify(hlo_function *f, const hlo_value *prototype);
