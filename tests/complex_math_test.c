@@ -1,43 +1,17 @@
-// The accuracy of complex arithmetic and functions, against the C library in long double.
+// The accuracy of complex arithmetic and functions, against the evaluator before it rounds.
 #include <complex.h>
 #include <float.h>
 #include <math.h>
+#include <mpfr.h>
 
 #include "base/job.h"
+#include "hlo/evaluate/step.h"
 #include "tests/support/trial.h"
 
 #ifdef HLOFUSE_CPU
 
 typedef long double real;
-typedef long double complex number;
-
-static number exact_abs(number z) { return cabsl(z); }
-static number exact_sign(number z) { return z == 0 ? z : z / cabsl(z); }
-static number exact_rsqrt(number z) { return conjl(csqrtl(z)) / cabsl(z); }
-static number exact_cbrt(number z) { return cbrtl(cabsl(z)) * cexpl(CMPLXL(0, cargl(z) / 3)); }
-static number exact_div(number a, number z) { return a / z; }
-static number exact_mul(number a, number z) { return a * z; }
-static number exact_atan2(number y, number x) {
-  return -I * clogl((x + I * y) / csqrtl((x + I * y) * (x - I * y)));
-}
-
-static number exact_expm1(number z) {
-  real x = creall(z), y = cimagl(z), sine = sinl(y / 2);
-  return x > 1 ? cexpl(z) - 1 : CMPLXL(expm1l(x) * cosl(y) - 2 * sine * sine, expl(x) * sinl(y));
-}
-
-static number exact_sigmoid(number z) {
-  return creall(z) < 0 ? cexpl(z) / (1 + cexpl(z)) : 1 / (1 + cexpl(-z));
-}
-
-static number exact_log1p(number z) {
-  real x = creall(z), y = cimagl(z), xx = x * x, yy = y * y;
-  number w = clogl(CMPLXL(1 + x, y));
-  real excess = 2 * x + fmaxl(xx, yy) + fminl(xx, yy) + (fmal(x, x, -xx) + fmal(y, y, -yy));
-  return fabsl(x) < 0.5 && fabsl(y) < 2 ? CMPLXL(log1pl(excess) / 2, cimagl(w)) : w;
-}
-
-static hlo_op *build_abs(hlo_op *z) { return hlo_convert(hlo_abs(z), hlo_op_type(z)); }
+typedef hlo_wide number;
 
 // What an error is measured in ulps of.
 typedef enum measure { EACH_PART, LARGER_PART, LARGER_PART_OR_ONE } measure;
@@ -45,53 +19,44 @@ typedef enum measure { EACH_PART, LARGER_PART, LARGER_PART_OR_ONE } measure;
 typedef enum domain { EVERYTHING, FINITE, MODERATE } domain;
 
 typedef struct function {
-  const char *name;
-  double allowed_ulps;
+  hlo_opcode opcode;
+  int allowed_ulps;
   measure measure;
   domain domain;
-  hlo_op *(*build)(hlo_op *);
-  number (*exact)(number);
-  hlo_op *(*build2)(hlo_op *, hlo_op *);
-  number (*exact2)(number, number);
 } function;
 
-#define UNARY(name, ulps, measure, domain, exact) \
-  {#name, ulps, measure, domain, hlo_##name, exact, NULL, NULL}
-#define BINARY(name, ulps, measure, domain, exact) \
-  {#name, ulps, measure, domain, NULL, NULL, hlo_##name, exact}
-
 static const function functions[] = {
-    {"abs", 2, EACH_PART, EVERYTHING, build_abs, exact_abs, NULL, NULL},
-    UNARY(sign, 3, EACH_PART, FINITE, exact_sign),
-    UNARY(sqrt, 3, EACH_PART, EVERYTHING, csqrtl),
-    UNARY(rsqrt, 6, EACH_PART, FINITE, exact_rsqrt),
-    UNARY(cbrt, 6, EACH_PART, FINITE, exact_cbrt),
-    UNARY(exp, 6, EACH_PART, EVERYTHING, cexpl),
-    UNARY(expm1, 6, LARGER_PART, FINITE, exact_expm1),
-    UNARY(log, 4, EACH_PART, EVERYTHING, clogl),
-    UNARY(log1p, 4, EACH_PART, EVERYTHING, exact_log1p),
-    UNARY(sigmoid, 8, LARGER_PART, MODERATE, exact_sigmoid),
-    UNARY(sin, 6, EACH_PART, EVERYTHING, csinl),
-    UNARY(cos, 6, EACH_PART, EVERYTHING, ccosl),
-    UNARY(tan, 8, EACH_PART, EVERYTHING, ctanl),
-    UNARY(sinh, 6, EACH_PART, EVERYTHING, csinhl),
-    UNARY(cosh, 6, EACH_PART, EVERYTHING, ccoshl),
-    UNARY(tanh, 8, EACH_PART, EVERYTHING, ctanhl),
-    UNARY(asin, 6, EACH_PART, EVERYTHING, casinl),
-    UNARY(acos, 6, EACH_PART, EVERYTHING, cacosl),
-    UNARY(atan, 6, EACH_PART, EVERYTHING, catanl),
-    UNARY(asinh, 6, EACH_PART, EVERYTHING, casinhl),
-    UNARY(acosh, 6, EACH_PART, EVERYTHING, cacoshl),
-    UNARY(atanh, 6, EACH_PART, EVERYTHING, catanhl),
-    BINARY(mul, 2, LARGER_PART, MODERATE, exact_mul),
-    BINARY(div, 4, LARGER_PART, FINITE, exact_div),
-    BINARY(pow, 3, LARGER_PART, MODERATE, cpowl),
-    BINARY(atan2, 4, LARGER_PART_OR_ONE, MODERATE, exact_atan2),
+    {HLO_OP_ABS, 2, EACH_PART, EVERYTHING},
+    {HLO_OP_SIGN, 3, EACH_PART, FINITE},
+    {HLO_OP_SQRT, 3, EACH_PART, EVERYTHING},
+    {HLO_OP_RSQRT, 6, EACH_PART, FINITE},
+    {HLO_OP_CBRT, 6, EACH_PART, FINITE},
+    {HLO_OP_EXP, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_EXPM1, 6, LARGER_PART, FINITE},
+    {HLO_OP_LOG, 4, EACH_PART, EVERYTHING},
+    {HLO_OP_LOG1P, 4, EACH_PART, EVERYTHING},
+    {HLO_OP_SIGMOID, 8, LARGER_PART, MODERATE},
+    {HLO_OP_SIN, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_COS, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_TAN, 8, EACH_PART, EVERYTHING},
+    {HLO_OP_SINH, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_COSH, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_TANH, 8, EACH_PART, EVERYTHING},
+    {HLO_OP_ASIN, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_ACOS, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_ATAN, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_ASINH, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_ACOSH, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_ATANH, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_MUL, 2, LARGER_PART, MODERATE},
+    {HLO_OP_DIV, 4, LARGER_PART, FINITE},
+    {HLO_OP_POW, 3, LARGER_PART, MODERATE},
+    {HLO_OP_ATAN2, 4, LARGER_PART_OR_ONE, MODERATE},
 };
 
 // ---- Inputs
 
-enum { COUNT = 8192 };
+enum { COUNT = 1 << 15 };
 
 typedef struct format {
   hlo_type type, part;
@@ -119,18 +84,23 @@ static double draw_part(uint64_t *state, const format *f, domain domain) {
   }
 }
 
-// Every pair of special values, then random points, some of them on the circles where a logarithm's
-// real part vanishes.
-static void draw(uint64_t seed, const format *f, domain domain, void *array) {
+// Every combination of special values, then random points, some of them on the circles where a
+// logarithm's real part vanishes.
+static void draw(const function *fn, const format *f, int operand, void *array) {
+  uint64_t seed = 1 + 1000003 * (uint64_t)operand;
+  domain domain = fn->domain;
   double least = ldexp(1, f->least_exponent);
   double special[] = {0,      -0.0,        1,           -1,  0.5,      -2,       least,
                       -least, f->greatest, -f->greatest, NAN, INFINITY, -INFINITY};
   int specials = domain == EVERYTHING ? HLO_COUNT(special) : domain == FINITE ? 10 : 0;
+  int points = specials * specials;
+  int combinations = hlo_op_table[fn->opcode].operand_count == 2 ? points * points : points;
   for (int64_t i = 0; i < COUNT; i++) {
     double x = draw_part(&seed, f, domain), y = draw_part(&seed, f, domain);
-    if (i < (int64_t)specials * specials) {
-      x = special[i % specials];
-      y = special[i / specials];
+    if (i < combinations) {
+      int64_t point = operand ? i / points : i % points;
+      x = special[point % specials];
+      y = special[point / specials];
     } else if (i % 16 < 2 && domain != MODERATE) {
       x = cos(y) - (double)(i % 16);
       y = sin(y);
@@ -156,17 +126,30 @@ static double part_error(const format *f, real got, real want, real size, bool s
   return (double)ldexpl(fabsl(gap), exponent < f->least_exponent ? -f->least_exponent : -exponent);
 }
 
+// log |1 + z|, which needs more digits than the evaluator has where it vanishes.
+static real log_distance_from_minus_one(number z) {
+  MPFR_DECL_INIT(x, 2400);
+  MPFR_DECL_INIT(y, 64);
+  mpfr_set_ld(x, creall(z), MPFR_RNDN);
+  mpfr_set_ld(y, cimagl(z), MPFR_RNDN);
+  mpfr_add_ui(x, x, 1, MPFR_RNDN);
+  mpfr_fmma(x, x, x, y, y, MPFR_RNDN);
+  mpfr_sub_ui(x, x, 1, MPFR_RNDN);
+  return log1pl(mpfr_get_ld(x, MPFR_RNDN)) / 2;
+}
+
 static double error_of(const function *fn, const format *f, number z, number w, number got) {
-  number want = fn->exact ? fn->exact(z) : fn->exact2(z, w);
+  number want = hlo_evaluate_complex(&(hlo_op){.opcode = fn->opcode}, (number[3]){z, w});
   bool is_finite = isfinite(creall(z)) && isfinite(cimagl(z));
-  if (fn->build == hlo_exp && !isfinite(cimagl(z))) want = CMPLXL(NAN, NAN);  // as StableHLO has it
-  if (fn->build == hlo_rsqrt && z == 0) want = CMPLXL(INFINITY, NAN);
+  if (fn->opcode == HLO_OP_EXP && !isfinite(cimagl(z))) want = CMPLXL(NAN, NAN);  // as StableHLO has it
+  if (fn->opcode == HLO_OP_LOG1P && fabsl(creall(want)) < 0.01)
+    want = CMPLXL(log_distance_from_minus_one(z), cimagl(want));
   real sizes[] = {fabsl(creall(want)), fabsl(cimagl(want))};
   if (fn->measure != EACH_PART)
     sizes[0] = sizes[1] = fmaxl(fmaxl(sizes[0], sizes[1]), fn->measure == LARGER_PART_OR_ONE);
   // C leaves some signs open when an operand is not finite.
   bool sign_counts = fn->measure == EACH_PART && fn->domain == EVERYTHING && is_finite &&
-                     !(fn->build == hlo_log1p && creall(z) == 0);
+                     !(fn->opcode == HLO_OP_LOG1P && creall(z) == 0);
   if (!is_finite && (isnan(creall(z)) || isnan(cimagl(z)) || isnan(creall(want) + cimagl(want)))) {
     got = CMPLXL(fabsl(creall(got)), fabsl(cimagl(got)));
     want = CMPLXL(fabsl(creall(want)), fabsl(cimagl(want)));
@@ -174,19 +157,20 @@ static double error_of(const function *fn, const format *f, number z, number w, 
   double error = fmax(part_error(f, creall(got), creall(want), sizes[0], sign_counts),
                       part_error(f, cimagl(got), cimagl(want), sizes[1], sign_counts));
   // An error in the exponent of e is a relative one in the power.
-  return fn->build2 == hlo_pow ? error / (1 + (double)cabsl(w * clogl(z))) : error;
+  return fn->opcode == HLO_OP_POW ? error / (1 + (double)cabsl(w * clogl(z))) : error;
 }
 
 static void expect_accurate(const backend *on, const function *fn, const format *f) {
-  trial *t = trial_create(1, "%s of %s", fn->name, hlo_type_name(f->type));
+  trial *t = trial_create(1, "%s of %s", hlo_op_table[fn->opcode].name, hlo_type_name(f->type));
   void *inputs[2];
   hlo_op *operands[2];
   for (int i = 0; i < 2; i++) {
     inputs[i] = trial_array(t, f->type, COUNT);
-    draw((uint64_t)i + 1, f, fn->domain, inputs[i]);
+    draw(fn, f, i, inputs[i]);
     operands[i] = trial_parameter(t, f->type, 1, (int64_t[]){COUNT}, inputs[i]);
   }
-  trial_result(t, fn->build ? fn->build(operands[0]) : fn->build2(operands[0], operands[1]), "it");
+  hlo_op *result = trial_apply(fn->opcode, operands[0], operands[1]);
+  trial_result(t, hlo_convert(result, f->type), "the result");
   const void *results = trial_run(t, on)[0];
   double worst = 0;
   int64_t at = 0;

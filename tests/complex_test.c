@@ -74,6 +74,14 @@ TEST_BOTH_TYPES(makes_and_converts) {
   RESULT(hlo_bitcast_convert(z, other));
 }
 
+TEST_BOTH_TYPES(takes_remainders_and_prefers_a_nan) {
+  hlo_op *z = input(t, type, DIMS(16)), *nan = hlo_scalar(t->b, hlo_type_part(type), NAN);
+  hlo_op *lost = hlo_complex(hlo_real(input(t, type, DIMS(16))), nan);
+  RESULT(hlo_rem(hlo_mul(z, z), hlo_complex(hlo_scalar_like(nan, 2), hlo_scalar_like(nan, -2))));
+  RESULT(hlo_max(z, lost));
+  RESULT(hlo_min(lost, z));
+}
+
 TEST_BOTH_TYPES(orders_lexicographically) {
   hlo_op *x = input(t, type, DIMS(64)), *y = input(t, type, DIMS(64));
   for (hlo_direction direction = HLO_EQ; direction <= HLO_GE; direction++)

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "fusion/expand/expand.h"
 #include "fusion/passes.h"
-#include "fusion/rewrite.h"
 
 // How a module takes and returns a complex array.
 typedef enum convention {
@@ -97,21 +97,13 @@ static hlo_op *pack(hlo_draft draft, hlo_op *value, const hlo_shape *shape) {
   return hlo_draft_tuple(draft, elements);
 }
 
-static hlo_op *unpack_part(hlo_draft draft, hlo_op *value, const hlo_shape *shape, int part) {
-  const hlo_shape *packed = packed_shape(draft, shape);
-  int64_t starts[HLO_MAX_RANK] = {0};
-  int64_t *limits = HLO_COPY(draft.job, int64_t, packed->dims, packed->rank);
-  starts[packed->rank - 1] = part;
-  limits[packed->rank - 1] = part + 1;
-  return hlo_reshape(hlo_slice(value, packed->rank, starts, limits, NULL), shape->rank,
-                     shape->dims);
-}
-
 static hlo_op *unpack(hlo_draft draft, hlo_op *value, const hlo_shape *shape) {
   if (!needs_lowering(shape) || shape->type == HLO_TOKEN) return value;
   hlo_ops elements = {0};
-  for (int i = 0; is_complex(shape) && i < 2; i++)
-    HLO_PUSH(draft.job, elements, unpack_part(draft, value, shape, i));
+  for (int i = 0; is_complex(shape) && i < 2; i++) {
+    hlo_op *column = hlo_slice_axis(draft, value, hlo_op_rank(value) - 1, i, i + 1);
+    HLO_PUSH(draft.job, elements, hlo_reshape_like(column, shape));
+  }
   for (int i = 0; i < shape->tuple_count; i++)
     HLO_PUSH(draft.job, elements, unpack(draft, element(value, i), shape->tuple[i]));
   return hlo_draft_tuple(draft, elements);
@@ -230,13 +222,16 @@ static hlo_pair lower_contraction(const hlo_rewriter *r, const hlo_op *op) {
 }
 
 static hlo_op *lower_bitcast(hlo_draft draft, const hlo_op *op, hlo_op *value) {
-  const hlo_shape *from = op->operands[0]->shape, *to = packed_shape(draft, op->shape);
+  const hlo_shape *from = op->operands[0]->shape;
   if (from->type == op->shape->type) return value;
-  hlo_op *parts = pack(draft, value, from);
-  parts = from->type == HLO_C64 ? hlo_reshape(parts, 2, (int64_t[]){from->element_count, 2})
-                                : hlo_reshape(parts, 1, (int64_t[]){2 * from->element_count});
-  return unpack(draft, hlo_reshape(hlo_bitcast_convert(parts, to->type), to->rank, to->dims),
-                op->shape);
+  // The parts of the c128s in a row, and the c64 that each of them is.
+  bool widens = from->type == HLO_C64;
+  int64_t count = (widens ? from : op->shape)->element_count;
+  const hlo_shape *doubles = hlo_draft_shape(draft, HLO_F64, HLO_INTS(count));
+  const hlo_shape *floats = hlo_draft_shape(draft, HLO_F32, HLO_INTS(count, 2));
+  value = hlo_reshape_like(pack(draft, value, from), widens ? floats : doubles);
+  value = hlo_reinterpret(draft, hlo_built(draft, value), widens ? doubles : floats);
+  return unpack(draft, hlo_reshape_like(value, packed_shape(draft, op->shape)), op->shape);
 }
 
 // The parts of an op's result; of a real result, only the first counts.
@@ -265,9 +260,6 @@ static hlo_pair lower_array_op(const hlo_rewriter *r, const hlo_op *op, hlo_op p
     }
     case HLO_OP_DOT:
     case HLO_OP_CONVOLUTION: return lower_contraction(r, op);
-    case HLO_OP_REM:
-      hlo_job_fail(r->draft.job, HLO_UNSUPPORTED, "remainder: %s has none",
-                   HLO_SHAPE_TEXT(op->shape));
     default: return (hlo_pair){on_part(r, op, prototype, 0), on_part(r, op, prototype, 1)};
   }
 }

@@ -10,6 +10,7 @@ static pair swapped(pair z) { return (pair){z.im, z.re}; }
 static pair times_i(pair z) { return (pair){hlo_neg(z.im), z.re}; }
 static pair times_real(pair z, val factor) { return (pair){mul(z.re, factor), mul(z.im, factor)}; }
 static val is_number(pair z, double c) { return hlo_and(equals(z.re, c), equals(z.im, 0)); }
+static val has_nan(pair z) { return hlo_or(is_nan(z.re), is_nan(z.im)); }
 static pair real_if(val condition, double yes, pair no) {
   return (pair){number_if(condition, yes, no.re), number_if(condition, 0, no.im)};
 }
@@ -23,8 +24,14 @@ hlo_op *hlo_pair_compare(pair a, pair b, hlo_direction direction) {
                 hlo_compare(a.re, b.re, direction, false));
 }
 
-static pair maximum(pair a, pair b) { return hlo_pair_select(hlo_pair_compare(a, b, HLO_GT), a, b); }
-static pair minimum(pair a, pair b) { return hlo_pair_select(hlo_pair_compare(a, b, HLO_LT), a, b); }
+// `b` if it lies in that direction from `a`. An operand with a NaN wins, the first before the second.
+static pair extreme(pair a, pair b, hlo_direction direction) {
+  val takes_b = hlo_and(hlo_not(has_nan(a)), hlo_or(has_nan(b), hlo_pair_compare(b, a, direction)));
+  return hlo_pair_select(takes_b, b, a);
+}
+
+static pair maximum(pair a, pair b) { return extreme(a, b, HLO_GT); }
+static pair minimum(pair a, pair b) { return extreme(a, b, HLO_LT); }
 
 // ---- Arithmetic
 
@@ -82,6 +89,13 @@ static pair quotient(pair a, pair b) {
   pair limit = hlo_pair_select(is_number(b, 0), times_real(a, signed_by(infinity, b.re)),
                                times_real(product(direction_of(a), direction_of(conjugate)), size));
   return hlo_pair_select(hlo_and(is_nan(q.re), is_nan(q.im)), limit, q);
+}
+
+static val truncated(val x) { return choose(below(x, 0), hlo_ceil(x), hlo_floor(x)); }
+
+static pair remainder_of(pair a, pair b) {
+  pair q = quotient(a, b);
+  return difference(a, product(b, (pair){truncated(q.re), truncated(q.im)}));
 }
 
 hlo_op *hlo_pair_abs(pair z) { return true_length(scale_point(z.re, z.im)); }
@@ -207,7 +221,7 @@ static pair hyperbolic_tangent(pair z) {
   val divisor = add(square(sinh_x), square(cos_y)), wave = mul(hlo_sin(z.im), cos_y);
   pair near = {quo(mul(sinh_x, hlo_cosh(z.re)), divisor), quo(wave, divisor)};
   wave = number_if(hlo_and(is_infinite(x), is_nan(wave)), 0, wave);
-  pair far = {hlo_sign(z.re), mul(times(wave, 4), hlo_exp(times(x, -2)))};
+  pair far = {choose(is_nan(wave), wave, hlo_sign(z.re)), mul(times(wave, 4), hlo_exp(times(x, -2)))};
   pair w = hlo_pair_select(above(x, 20), far, near);  // there, exp(-2x) is lost beside 1
   return (pair){zero_with(z.re, w.re), zero_with(z.im, w.im)};
 }
@@ -266,12 +280,13 @@ static pair area_tangent(pair z) {
 
 // -i log((b + ia) / sqrt(a^2 + b^2)), which scaling both operands does not change.
 static pair arc_tangent_2(pair a, pair b) {
+  val is_real = hlo_and(equals(a.im, 0), equals(b.im, 0)), real_angle = hlo_atan2(a.re, b.re);
   val scale = scale_to(scale_point(larger_magnitude(a.re, a.im), larger_magnitude(b.re, b.im)), 1);
   a = times_real(a, scale);
   b = times_real(b, scale);
   pair ahead = sum(b, times_i(a)), behind = difference(b, times_i(a));
   pair angle = logarithm(quotient(ahead, square_root(product(ahead, behind))));
-  return (pair){angle.im, hlo_neg(angle.re)};
+  return (pair){choose(is_real, real_angle, angle.im), number_if(is_real, 0, hlo_neg(angle.re))};
 }
 
 // ---- The same, a quarter turn on. For an odd function, swapping the parts does as well as turning.
@@ -310,5 +325,5 @@ hlo_pair_unary *const hlo_pair_unaries[HLO_OPCODE_COUNT] = {
 hlo_pair_binary *const hlo_pair_binaries[HLO_OPCODE_COUNT] = {
     [HLO_OP_ADD] = sum,     [HLO_OP_SUB] = difference, [HLO_OP_MUL] = product,
     [HLO_OP_DIV] = quotient, [HLO_OP_MAX] = maximum,    [HLO_OP_MIN] = minimum,
-    [HLO_OP_POW] = power,   [HLO_OP_ATAN2] = arc_tangent_2,
+    [HLO_OP_REM] = remainder_of, [HLO_OP_POW] = power,   [HLO_OP_ATAN2] = arc_tangent_2,
 };
