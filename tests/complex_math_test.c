@@ -26,32 +26,19 @@ typedef struct function {
 } function;
 
 static const function functions[] = {
-    {HLO_OP_ABS, 2, EACH_PART, EVERYTHING},
-    {HLO_OP_SIGN, 3, EACH_PART, FINITE},
-    {HLO_OP_SQRT, 3, EACH_PART, EVERYTHING},
-    {HLO_OP_RSQRT, 6, EACH_PART, FINITE},
-    {HLO_OP_CBRT, 6, EACH_PART, FINITE},
-    {HLO_OP_EXP, 6, EACH_PART, EVERYTHING},
-    {HLO_OP_EXPM1, 6, LARGER_PART, FINITE},
-    {HLO_OP_LOG, 4, EACH_PART, EVERYTHING},
-    {HLO_OP_LOG1P, 4, EACH_PART, EVERYTHING},
-    {HLO_OP_SIGMOID, 8, LARGER_PART, MODERATE},
-    {HLO_OP_SIN, 6, EACH_PART, EVERYTHING},
-    {HLO_OP_COS, 6, EACH_PART, EVERYTHING},
-    {HLO_OP_TAN, 8, EACH_PART, EVERYTHING},
-    {HLO_OP_SINH, 6, EACH_PART, EVERYTHING},
-    {HLO_OP_COSH, 6, EACH_PART, EVERYTHING},
-    {HLO_OP_TANH, 8, EACH_PART, EVERYTHING},
-    {HLO_OP_ASIN, 6, EACH_PART, EVERYTHING},
-    {HLO_OP_ACOS, 6, EACH_PART, EVERYTHING},
-    {HLO_OP_ATAN, 6, EACH_PART, EVERYTHING},
-    {HLO_OP_ASINH, 6, EACH_PART, EVERYTHING},
-    {HLO_OP_ACOSH, 6, EACH_PART, EVERYTHING},
-    {HLO_OP_ATANH, 6, EACH_PART, EVERYTHING},
-    {HLO_OP_MUL, 2, LARGER_PART, MODERATE},
-    {HLO_OP_DIV, 4, LARGER_PART, FINITE},
-    {HLO_OP_POW, 3, LARGER_PART, MODERATE},
-    {HLO_OP_ATAN2, 4, LARGER_PART_OR_ONE, MODERATE},
+    {HLO_OP_ABS, 2, EACH_PART, EVERYTHING},     {HLO_OP_SIGN, 3, EACH_PART, EVERYTHING},
+    {HLO_OP_SQRT, 3, EACH_PART, EVERYTHING},    {HLO_OP_RSQRT, 6, EACH_PART, FINITE},
+    {HLO_OP_CBRT, 6, EACH_PART, EVERYTHING},    {HLO_OP_EXP, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_EXPM1, 6, LARGER_PART, EVERYTHING}, {HLO_OP_LOG, 4, EACH_PART, EVERYTHING},
+    {HLO_OP_LOG1P, 4, EACH_PART, EVERYTHING},   {HLO_OP_SIGMOID, 8, LARGER_PART, MODERATE},
+    {HLO_OP_SIN, 6, EACH_PART, EVERYTHING},     {HLO_OP_COS, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_TAN, 8, EACH_PART, EVERYTHING},     {HLO_OP_SINH, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_COSH, 6, EACH_PART, EVERYTHING},    {HLO_OP_TANH, 8, EACH_PART, EVERYTHING},
+    {HLO_OP_ASIN, 6, EACH_PART, EVERYTHING},    {HLO_OP_ACOS, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_ATAN, 6, EACH_PART, EVERYTHING},    {HLO_OP_ASINH, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_ACOSH, 6, EACH_PART, EVERYTHING},   {HLO_OP_ATANH, 6, EACH_PART, EVERYTHING},
+    {HLO_OP_MUL, 2, LARGER_PART, MODERATE},     {HLO_OP_DIV, 4, LARGER_PART, EVERYTHING},
+    {HLO_OP_POW, 3, LARGER_PART, MODERATE},     {HLO_OP_ATAN2, 4, LARGER_PART_OR_ONE, MODERATE},
 };
 
 // ---- Inputs
@@ -90,8 +77,8 @@ static void draw(const function *fn, const format *f, int operand, void *array) 
   uint64_t seed = 1 + 1000003 * (uint64_t)operand;
   domain domain = fn->domain;
   double least = ldexp(1, f->least_exponent);
-  double special[] = {0,      -0.0,        1,           -1,  0.5,      -2,       least,
-                      -least, f->greatest, -f->greatest, NAN, INFINITY, -INFINITY};
+  double special[] = {0,           -0.0,         1,   -1,       0.5,      -2, least, -least,
+                      f->greatest, -f->greatest, NAN, INFINITY, -INFINITY};
   int specials = domain == EVERYTHING ? HLO_COUNT(special) : domain == FINITE ? 10 : 0;
   int points = specials * specials;
   int combinations = hlo_op_table[fn->opcode].operand_count == 2 ? points * points : points;
@@ -141,7 +128,9 @@ static real log_distance_from_minus_one(number z) {
 static double error_of(const function *fn, const format *f, number z, number w, number got) {
   number want = hlo_evaluate_complex(&(hlo_op){.opcode = fn->opcode}, (number[3]){z, w});
   bool is_finite = isfinite(creall(z)) && isfinite(cimagl(z));
-  if (fn->opcode == HLO_OP_EXP && !isfinite(cimagl(z))) want = CMPLXL(NAN, NAN);  // as StableHLO has it
+  // StableHLO, unlike C, makes no exception for an infinite real part.
+  if ((fn->opcode == HLO_OP_EXP || fn->opcode == HLO_OP_EXPM1) && !isfinite(cimagl(z)))
+    want = CMPLXL(NAN, NAN);
   if (fn->opcode == HLO_OP_LOG1P && fabsl(creall(want)) < 0.01)
     want = CMPLXL(log_distance_from_minus_one(z), cimagl(want));
   real sizes[] = {fabsl(creall(want)), fabsl(cimagl(want))};

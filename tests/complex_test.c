@@ -54,8 +54,8 @@ static void check_both_types(void (*build)(trial *t, hlo_type type)) {
   }
 }
 
-#define TEST_BOTH_TYPES(name)                          \
-  static void name(trial *t, hlo_type type);           \
+#define TEST_BOTH_TYPES(name)                         \
+  static void name(trial *t, hlo_type type);          \
   JOB_TEST(complex, name) { check_both_types(name); } \
   static void name(trial *t, hlo_type type)
 #define RESULT(op) trial_result(t, op, "line %d", __LINE__)
@@ -143,7 +143,8 @@ TEST_BOTH_TYPES(contracts) {
   hlo_convolution_config config = {.window.rank = 1, .feature_groups = 1, .batch_groups = 1};
   RESULT(hlo_convolution(input(t, type, DIMS(2, 2, 6)), input(t, type, DIMS(2, 2, 2)), &config));
   config.result_type = type;
-  RESULT(hlo_convolution(input(t, HLO_F32, DIMS(2, 2, 6)), input(t, HLO_F32, DIMS(2, 2, 2)), &config));
+  RESULT(
+      hlo_convolution(input(t, HLO_F32, DIMS(2, 2, 6)), input(t, HLO_F32, DIMS(2, 2, 2)), &config));
 }
 
 TEST_BOTH_TYPES(passes_through_control_flow_with_a_token) {
@@ -157,8 +158,8 @@ TEST_BOTH_TYPES(passes_through_control_flow_with_a_token) {
   hlo_op *old = hlo_parameter_of_shape(b, 0, state->shape, NULL);
   hlo_op *value = hlo_get_tuple_element(old, 1), *token = hlo_get_tuple_element(old, 2);
   step = hlo_get_tuple_element(old, 0);
-  value = hlo_conditional(step, 2, (const hlo_module *[]){negate, square},
-                          (hlo_op *[]){value, value});
+  value =
+      hlo_conditional(step, 2, (const hlo_module *[]){negate, square}, (hlo_op *[]){value, value});
   const hlo_module *body = built(hlo_tuple(
       b, OPS(hlo_add(step, hlo_scalar_like(step, 1)), value, hlo_after_all(b, OPS(token)))));
 
@@ -169,7 +170,8 @@ TEST_BOTH_TYPES(passes_through_control_flow_with_a_token) {
 JOB_TEST(complex, splits_a_sum_into_two_that_can_be_reordered) {
   const hlo_module *add = combiner(hlo_add, HLO_C64);
   hlo_op *z = vector(0, HLO_C64), *zero = hlo_scalar_like(z, 0);
-  const hlo_module *lowered = hlo_lower_types(job, built(hlo_reduce(b, 1, &z, &zero, add, DIMS(0))));
+  const hlo_module *lowered =
+      hlo_lower_types(job, built(hlo_reduce(b, 1, &z, &zero, add, DIMS(0))));
   cr_expect_eq(count_ops(lowered, HLO_OP_REDUCE), 2);
   for (int id = 0; id < lowered->op_count; id++)
     if (lowered->ops[id]->callee_count) cr_expect(hlo_reorderable_op(lowered->ops[id]->callees[0]));

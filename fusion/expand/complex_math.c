@@ -24,7 +24,8 @@ hlo_op *hlo_pair_compare(pair a, pair b, hlo_direction direction) {
                 hlo_compare(a.re, b.re, direction, false));
 }
 
-// `b` if it lies in that direction from `a`. An operand with a NaN wins, the first before the second.
+// `b` if it lies in that direction from `a`. An operand with a NaN wins, the first before the
+// second.
 static pair extreme(pair a, pair b, hlo_direction direction) {
   val takes_b = hlo_and(hlo_not(has_nan(a)), hlo_or(has_nan(b), hlo_pair_compare(b, a, direction)));
   return hlo_pair_select(takes_b, b, a);
@@ -55,7 +56,8 @@ static val division_scale(pair z) {
 // x * (b.im / b.re), even if that ratio underflows.
 static val times_slope(val x, pair b) {
   val slope = quo(b.im, b.re);
-  val underflows = hlo_and(below(hlo_abs(slope), format_of(x).least_normal), above(hlo_abs(b.re), 1));
+  val underflows =
+      hlo_and(below(hlo_abs(slope), format_of(x).least_normal), above(hlo_abs(b.re), 1));
   return choose(underflows, mul(b.im, quo(x, b.re)), mul(x, slope));
 }
 
@@ -71,13 +73,13 @@ static pair finite_quotient(pair a, pair b) {
   return times_real(q, quo(b_scale, a_scale));
 }
 
-// An infinite number's direction, with parts of 1 and 0; any other number, shrunk so that the sum
+// An infinite number's direction, with parts of 1 and 0; any other number, scaled so that the sum
 // of its parts is finite.
 static pair direction_of(pair z) {
   val zero = num(z.re, 0);
   pair direction = {signed_by(number_if(is_infinite(z.re), 1, zero), z.re),
                     signed_by(number_if(is_infinite(z.im), 1, zero), z.im)};
-  return hlo_pair_select(either_infinite(z.re, z.im), direction, times_real(z, num(zero, 0.5)));
+  return hlo_pair_select(either_infinite(z.re, z.im), direction, times_real(z, division_scale(z)));
 }
 
 // As in C, a quotient that should be infinite or zero is not left with two NaNs.
@@ -221,7 +223,8 @@ static pair hyperbolic_tangent(pair z) {
   val divisor = add(square(sinh_x), square(cos_y)), wave = mul(hlo_sin(z.im), cos_y);
   pair near = {quo(mul(sinh_x, hlo_cosh(z.re)), divisor), quo(wave, divisor)};
   wave = number_if(hlo_and(is_infinite(x), is_nan(wave)), 0, wave);
-  pair far = {choose(is_nan(wave), wave, hlo_sign(z.re)), mul(times(wave, 4), hlo_exp(times(x, -2)))};
+  pair far = {choose(is_nan(wave), wave, hlo_sign(z.re)),
+              mul(times(wave, 4), hlo_exp(times(x, -2)))};
   pair w = hlo_pair_select(above(x, 20), far, near);  // there, exp(-2x) is lost beside 1
   return (pair){zero_with(z.re, w.re), zero_with(z.im, w.im)};
 }
@@ -289,7 +292,8 @@ static pair arc_tangent_2(pair a, pair b) {
   return (pair){choose(is_real, real_angle, angle.im), number_if(is_real, 0, hlo_neg(angle.re))};
 }
 
-// ---- The same, a quarter turn on. For an odd function, swapping the parts does as well as turning.
+// ---- The same, a quarter turn on. For an odd function, swapping the parts does as well as
+// turning.
 
 static pair sine(pair z) { return swapped(hyperbolic_sine(swapped(z))); }
 static pair cosine(pair z) { return hyperbolic_cosine(times_i(z)); }
@@ -323,7 +327,7 @@ hlo_pair_unary *const hlo_pair_unaries[HLO_OPCODE_COUNT] = {
 };
 
 hlo_pair_binary *const hlo_pair_binaries[HLO_OPCODE_COUNT] = {
-    [HLO_OP_ADD] = sum,     [HLO_OP_SUB] = difference, [HLO_OP_MUL] = product,
-    [HLO_OP_DIV] = quotient, [HLO_OP_MAX] = maximum,    [HLO_OP_MIN] = minimum,
-    [HLO_OP_REM] = remainder_of, [HLO_OP_POW] = power,   [HLO_OP_ATAN2] = arc_tangent_2,
+    [HLO_OP_ADD] = sum,          [HLO_OP_SUB] = difference, [HLO_OP_MUL] = product,
+    [HLO_OP_DIV] = quotient,     [HLO_OP_MAX] = maximum,    [HLO_OP_MIN] = minimum,
+    [HLO_OP_REM] = remainder_of, [HLO_OP_POW] = power,      [HLO_OP_ATAN2] = arc_tangent_2,
 };

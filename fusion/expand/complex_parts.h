@@ -48,7 +48,8 @@ typedef struct float_format {
 } float_format;
 
 static inline float_format format_of(val x) {
-  if (hlo_op_type(x) == HLO_F32) return (float_format){24, 0x1p-126, 0x1.fffffep127, 0x1p40, 90, 80};
+  if (hlo_op_type(x) == HLO_F32)
+    return (float_format){24, 0x1p-126, 0x1.fffffep127, 0x1p40, 90, 80};
   return (float_format){53, 0x1p-1022, 0x1.fffffffffffffp1023, 0x1p400, 702, 700};
 }
 
