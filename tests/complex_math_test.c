@@ -133,6 +133,9 @@ static double error_of(const function *fn, const format *f, number z, number w, 
     want = CMPLXL(NAN, NAN);
   if (fn->opcode == HLO_OP_LOG1P && fabsl(creall(want)) < 0.01)
     want = CMPLXL(log_distance_from_minus_one(z), cimagl(want));
+  // For C, a quotient with one infinite part is infinite whatever the other is.
+  if (fn->opcode == HLO_OP_DIV && isinf(cabsl(z)) && isinf(cabsl(want)))
+    return isinf(cabsl(got)) ? 0 : INFINITY;
   real sizes[] = {fabsl(creall(want)), fabsl(cimagl(want))};
   if (fn->measure != EACH_PART)
     sizes[0] = sizes[1] = fmaxl(fmaxl(sizes[0], sizes[1]), fn->measure == LARGER_PART_OR_ONE);

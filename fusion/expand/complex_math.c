@@ -134,7 +134,8 @@ static pair reciprocal_root(pair z) {
   scaled s = scale_point(z.re, z.im);
   val part = larger_root_part(z, s), scale = scale_to(s, 0.5), infinite = is_infinite(s.length);
   val larger = number_if(equals(part, 0), INFINITY, mul(quo(part, s.length), scale));
-  val smaller = mul(scaled_quotient(s, hlo_abs(z.im), times(mul(part, s.length), 2)), scale);
+  val one = num(scale, 1), y = mul(hlo_abs(z.im), hlo_max(scale, one));
+  val smaller = mul(scaled_quotient(s, y, times(mul(part, s.length), 2)), hlo_min(scale, one));
   return place_root((pair){z.re, hlo_neg(z.im)}, number_if(infinite, 0, larger),
                     number_if(infinite, 0, smaller));
 }
