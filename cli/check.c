@@ -15,7 +15,7 @@ typedef struct {
 
 static hlo_status execute(const hlo_case *c, hlo_executable *executable, hlo_error *error) {
   int count = hlo_executable_result_count(executable);
-  void **results = (void **)require(calloc((size_t)count, sizeof *results));
+  void **results = (void **)require(calloc((size_t)count + 1, sizeof *results));
   for (int i = 0; i < count; i++) {
     // An element that is never written should not look like a right zero.
     size_t size = (size_t)hlo_shape_bytes(hlo_executable_result_shape(executable, i));

@@ -30,14 +30,14 @@ typedef struct {
   hlo_case *result;
 } request;
 
-// The next line that divides two cases, or NULL.
-static char *next_divider(char *text) { return strstr(text, "\n// -----"); }
+// The next comment that divides two cases, or NULL.
+static char *next_divider(char *text) { return strstr(text, "// -----"); }
 
 static void count_cases(hlo_job *job, void *context) {
   request *r = context;
   size_t length;
   char *text = hlo_file_read(job, r->path, &length);
-  for (r->number = 1; (text = next_divider(text)); text++) r->number++;
+  for (r->number = 1; (text = next_divider(text)); text += strcspn(text, "\r\n")) r->number++;
 }
 
 // The cases before it are blanked, not cut, so that line numbers stay those of the file.
@@ -45,7 +45,7 @@ static hlo_lexer open_case(hlo_job *job, const char *path, int number) {
   size_t length;
   char *text = hlo_file_read(job, path, &length), *start = number < 0 ? NULL : text;
   for (int i = 0; start && i < number; i++)
-    if ((start = next_divider(start))) start++;
+    if ((start = next_divider(start))) start += strcspn(start, "\r\n");
   if (!start) hlo_job_fail(job, HLO_NOT_FOUND, "%s has no case %d", path, number);
   for (char *c = text; c < start; c++)
     if (*c != '\n') *c = ' ';
@@ -57,6 +57,7 @@ static hlo_lexer open_case(hlo_job *job, const char *path, int number) {
 static void read_case(hlo_job *job, void *context) {
   const request *r = context;
   hlo_lexer in = open_case(job, r->path, r->number);
+  if (!in.token.length) hlo_lexer_fail(&in, in.token, HLO_UNSUPPORTED, "this case is empty");
   hlo_map functions;
   hlo_lexer entry = hlo_mlir_find_functions(&in, &functions);
   hlo_mlir_test test = {0};
@@ -64,9 +65,7 @@ static void read_case(hlo_job *job, void *context) {
       &(hlo_mlir_scope){.job = job, .functions = &functions, .test = &test, .depth = -1}, &entry,
       "main");
   test.builder = scope.builder;
-  hlo_mlir_call(&scope, &entry, (hlo_mlir_values){0});
-  if (!test.checks.count)
-    hlo_lexer_fail(&entry, entry.token, HLO_UNSUPPORTED, "a case with no check is not supported");
+  hlo_op *returned = hlo_mlir_call(&scope, &entry, (hlo_mlir_values){0});
 
   hlo_case *c = r->result;
   hlo_mlir_values results = {0};
@@ -80,6 +79,7 @@ static void read_case(hlo_job *job, void *context) {
     HLO_PUSH(job, results, rule.actual);
     if (!c->checks[i].literal) HLO_PUSH(job, results, rule.expected);
   }
+  if (!c->check_count) HLO_PUSH(job, results, returned);
   c->arguments = HLO_NEW_IN(job, &c->arena, const void *, test.inputs.count);
   for (int i = 0; i < test.inputs.count; i++) c->arguments[i] = test.inputs.at[i]->literal;
   c->module = hlo_module_retain(hlo_mlir_finish(&scope, &entry, hlo_mlir_pack(&scope, results)));
@@ -147,13 +147,11 @@ static difference differ(hlo_type type, const void *actual, const void *expected
 }
 
 static bool is_worse(const hlo_mlir_check *rule, difference a, difference b) {
-  if (rule->exact && isnan(a.actual) != isnan(b.actual)) return isnan(a.actual);
-  return rule->exact || rule->tolerance < 0 ? a.ulps > b.ulps : a.gap > b.gap;
+  return rule->by_ulps ? a.ulps > b.ulps : a.gap > b.gap;
 }
 
 static bool passes(const hlo_mlir_check *rule, difference d) {
-  if (rule->exact) return d.actual == d.expected && !d.ulps;
-  if (rule->tolerance >= 0) return d.gap <= rule->tolerance;
+  if (!rule->by_ulps) return d.gap <= rule->tolerance;
   return d.ulps >= rule->least_ulps && d.ulps <= rule->most_ulps;
 }
 

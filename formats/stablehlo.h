@@ -58,12 +58,12 @@ int hlo_mlir_input_count(const hlo_mlir_operation *op, int others);
 
 // ---- Self-checking cases
 
-// Elements pass if they are no further apart than `tolerance`, or, where that is negative, if their
-// distance in units of the last place is within the two bounds.
+// Elements pass if they are no further apart than `tolerance` or, with `by_ulps`, if their distance
+// in units of the last place is within the two bounds. A NaN matches a NaN.
 typedef struct hlo_mlir_check {
   const char *description;  // its place and name
   hlo_op *actual, *expected;
-  bool exact;  // equal values instead
+  bool by_ulps;
   double tolerance;
   uint64_t least_ulps, most_ulps;
 } hlo_mlir_check;

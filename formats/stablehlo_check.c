@@ -63,7 +63,7 @@ static hlo_op *add_check(const operation *op, hlo_mlir_check check) {
 }
 
 static hlo_op *build_equal(const operation *op) {
-  return add_check(op, (hlo_mlir_check){.exact = true});
+  return add_check(op, (hlo_mlir_check){.by_ulps = true});
 }
 
 static hlo_op *build_almost_equal(const operation *op) {
@@ -80,7 +80,7 @@ static uint64_t ulps_or(const operation *op, const char *name, uint64_t otherwis
 }
 
 static hlo_op *build_close(const operation *op) {
-  return add_check(op, (hlo_mlir_check){.tolerance = -1,
+  return add_check(op, (hlo_mlir_check){.by_ulps = true,
                                         .least_ulps = ulps_or(op, "min_ulp_difference", 0),
                                         .most_ulps = ulps_or(op, "max_ulp_difference",
                                                              is_custom_call(op) ? 3 : 1)});

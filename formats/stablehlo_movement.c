@@ -57,8 +57,26 @@ static hlo_op *build_reshape(const operation *op) {
   return hlo_reshape(op->operands.at[0], op->results.at[0]->rank, op->results.at[0]->dims);
 }
 
+// StableHLO's i1 is one bit, where the graph's pred is a byte: a last dimension of them holds the
+// bits of one element, lowest first.
 static hlo_op *build_bitcast(const operation *op) {
-  return hlo_bitcast_convert(op->operands.at[0], op->results.at[0]->type);
+  static const hlo_type words[] = {[1] = HLO_U8, [2] = HLO_U16, [4] = HLO_U32, [8] = HLO_U64};
+  hlo_op *x = op->operands.at[0];
+  hlo_type from = x->shape->type, to = op->results.at[0]->type, whole = to == HLO_PRED ? from : to;
+  if ((from == HLO_PRED) == (to == HLO_PRED) || !hlo_type_in(whole, HLO_NUMBERS))
+    return hlo_bitcast_convert(x, to);
+  hlo_type word = words[hlo_type_size(whole)];
+  int64_t width = 8 * (int64_t)hlo_type_size(whole), first = 0, last = x->shape->rank - 1;
+  hlo_op *weights = hlo_shift_left(hlo_scalar(op->scope->builder, word, 1),
+                                   hlo_iota(op->scope->builder, word, 1, &width, 0));
+  if (from == HLO_PRED) {
+    hlo_dot_config config = {.lhs_contracting = {1, &last}, .rhs_contracting = {1, &first}};
+    return hlo_bitcast_convert(hlo_dot_general(hlo_convert(x, word), weights, &config), to);
+  }
+  int64_t dims[HLO_MAX_RANK + 1];
+  for (int d = 0; d <= x->shape->rank; d++) dims[d] = d <= last ? x->shape->dims[d] : 1;
+  hlo_op *column = hlo_reshape(hlo_bitcast_convert(x, word), x->shape->rank + 1, dims);
+  return hlo_convert(hlo_and(column, weights), HLO_PRED);
 }
 
 static hlo_op *build_transpose(const operation *op) {

@@ -23,7 +23,7 @@ HLO_API HLO_MUST_USE hlo_status hlo_module_load(const char *path, hlo_module **o
 typedef struct hlo_case hlo_case;
 
 HLO_API HLO_MUST_USE hlo_status hlo_case_count(const char *path, int *count, hlo_error *error);
-// Cases are numbered from 0. One that needs inputs or checks nothing is HLO_UNSUPPORTED.
+// Cases are numbered from 0. One that is empty or needs inputs is HLO_UNSUPPORTED.
 HLO_API HLO_MUST_USE hlo_status hlo_case_load(const char *path, int number, hlo_case **out,
                                               hlo_error *error);
 HLO_API void hlo_case_destroy(hlo_case *c);
