@@ -66,6 +66,27 @@ static void want_landmarks(exact_cases *cases, const math_function *f) {
       {"pow", -1, INFINITY, 1},
       {"pow", 9, 0.5, 3},
       {"rsqrt", 4, 0, 0.5},
+      {"erfc", 0, 0, 1},
+      {"erfc", -INFINITY, 0, 2},
+      {"zeta", 1, 2, INFINITY},
+      {"zeta", 0.5, 2, NAN},
+      {"zeta", NAN, 2, NAN},
+      {"zeta", 2, NAN, NAN},
+      {"zeta", 2, INFINITY, 0},
+      {"zeta", 2, 0, INFINITY},
+      {"zeta", 2, -3, INFINITY},
+      {"zeta", 3, -3, NAN},
+      {"zeta", 2.5, -0.5, NAN},
+      {"zeta", INFINITY, 0.5, INFINITY},
+      {"zeta", INFINITY, 1, 1},
+      {"zeta", INFINITY, 1.5, 0},
+      {"polygamma", 0, 0, -INFINITY},
+      {"polygamma", 1, -1, INFINITY},
+      {"polygamma", 1, INFINITY, 0},
+      {"polygamma", 200, 1, -INFINITY},
+      {"polygamma", 1.5, 2, NAN},
+      {"polygamma", -1, 2, NAN},
+      {"polygamma", NAN, 2, NAN},
   };
   for (size_t i = 0; i < sizeof landmarks / sizeof *landmarks; i++)
     if (!strcmp(landmarks[i].name, f->name))
@@ -96,9 +117,10 @@ static void expect_exact(const math_kernel *kernel) {
   run_math(kernel, &cases.batch);
   for (int i = 0; i < cases.count; i++) {
     double wanted = kernel->type == HLO_F32 ? (float)cases.wanted[i] : cases.wanted[i];
-    cr_expect(cases.batch.result[i] == wanted, "%s %s(%.17g, %.17g) = %a, not %a",
-              hlo_type_name(kernel->type), kernel->function->name, cases.batch.x[i],
-              cases.batch.y[i], cases.batch.result[i], wanted);
+    cr_expect(isnan(wanted) ? isnan(cases.batch.result[i]) : cases.batch.result[i] == wanted,
+              "%s %s(%.17g, %.17g) = %a, not %a", hlo_type_name(kernel->type),
+              kernel->function->name, cases.batch.x[i], cases.batch.y[i], cases.batch.result[i],
+              wanted);
   }
 }
 

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "special.h"
+
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 // ---- The functions
@@ -25,6 +27,28 @@ static int mpfr_sigmoid(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding) {
   mpfr_exp(out, out, rounding);
   mpfr_add_ui(out, out, 1, rounding);
   return mpfr_ui_div(out, 1, out, rounding);
+}
+
+// Below zero, these functions are differences of terms that are about this large.
+static double lgamma_terms(hlo_type type, double x, double y) {
+  (void)type, (void)y;
+  return x < 0 && x != rint(x) ? fmax(1, -log(fabs(x - rint(x)))) : 0;
+}
+
+static double digamma_terms(hlo_type type, double x, double y) {
+  (void)type, (void)y;
+  return x < 0 ? log(3 - x) : 0;
+}
+
+static double zeta_terms(hlo_type type, double s, double q) {
+  (void)type;
+  return q < 0 ? exp2(s) : 0;
+}
+
+// It is n! times a zeta that may be subnormal.
+static double polygamma_terms(hlo_type type, double n, double x) {
+  if (n == 0) return digamma_terms(type, x, 0);
+  return tgamma(n + 1) * fmax(zeta_terms(type, n + 1, x), type == HLO_F32 ? FLT_MIN : DBL_MIN);
 }
 
 enum { ODD = -1, NEITHER = 0, EVEN = 1 };
@@ -59,6 +83,17 @@ const math_function math_functions[] = {
     UNARY(rsqrt, 3, -INFINITY, INFINITY, NEITHER),
     UNARY(sqrt, 0.5, 0, INFINITY, NEITHER),
     BINARY(div, 0.5, -INFINITY, INFINITY),
+    UNARY(erfc, 3, 0, 2, NEITHER),
+    {"erf_inv", 3, -INFINITY, INFINITY, .build = hlo_erf_inv, .exact = exact_erf_inv},
+    {"lgamma", 8, -INFINITY, INFINITY, .build = hlo_lgamma, .exact = exact_lgamma,
+     .least_size = lgamma_terms},
+    {"digamma", 6, -INFINITY, INFINITY, .build = hlo_digamma, .exact = mpfr_digamma,
+     .least_size = digamma_terms},
+    {"zeta", 6, -INFINITY, INFINITY, .build2 = hlo_zeta, .exact2 = exact_zeta,
+     .least_size = zeta_terms},
+    {"polygamma", 8, -INFINITY, INFINITY, .build2 = hlo_polygamma, .exact2 = exact_polygamma,
+     .least_size = polygamma_terms},
+    {"bessel_i1e", 5, -1, 1, .build = hlo_bessel_i1e, .exact = exact_bessel_i1e},
     {0},
 };
 
@@ -213,8 +248,23 @@ static void put_special_values(hlo_type type, math_batch *batch) {
   }
 }
 
+// Orders and arguments for which zeta or polygamma has a value, and a sum can find it.
+static void draw_series(const math_kernel *kernel, uint64_t *state, math_batch *batch) {
+  bool is_zeta = kernel->function->build2 == hlo_zeta;
+  for (int i = 0; i < MATH_BATCH; i++) {
+    double order = between(state, 0, i % 3 ? 4 : 22) + 2 * is_zeta, q = draw(state, kernel->type);
+    if (is_zeta && q > 0 && i % 2) order = 1 + of_any_size(state, -20, 6);
+    batch->x[i] = round_to(kernel->type, order);
+    batch->y[i] = q > 0 ? q : fmod(q, 64);
+  }
+}
+
 void draw_math_inputs(const math_kernel *kernel, uint64_t seed, math_batch *batch) {
   uint64_t state = seed * 0x9e3779b97f4a7c15u;
+  if (kernel->function->build2 == hlo_zeta || kernel->function->build2 == hlo_polygamma) {
+    draw_series(kernel, &state, batch);
+    return;
+  }
   for (int i = 0; i < MATH_BATCH; i++) {
     batch->x[i] = draw(&state, kernel->type);
     batch->y[i] = kernel->function->build2 == hlo_pow && i % 4
@@ -226,6 +276,14 @@ void draw_math_inputs(const math_kernel *kernel, uint64_t seed, math_batch *batc
 
 // ---- Errors
 
+// An error in units of the spacing of floats at `size`.
+static double in_ulps(hlo_type type, long double error, long double size) {
+  limits of = limits_of(type);
+  int exponent = ilogbl(size) + 1;
+  if (exponent < of.min_exponent) exponent = of.min_exponent;
+  return (double)ldexpl(fabsl(error), of.digits - exponent);
+}
+
 double error_in_ulps(const math_kernel *kernel, double result, long double exact) {
   if (isnan(exact) || isnan(result)) return isnan(exact) && isnan(result) ? 0 : INFINITY;
   if (!signbit(exact) != !signbit(result) ||
@@ -235,12 +293,9 @@ double error_in_ulps(const math_kernel *kernel, double result, long double exact
   if (exact == 0 || isinf(exact)) return result == exact ? 0 : INFINITY;
 
   // Infinity counts as the number after the largest.
-  limits of = limits_of(kernel->type);
-  long double beyond = ldexpl(1, of.max_exponent);
+  long double beyond = ldexpl(1, limits_of(kernel->type).max_exponent);
   long double got = fminl(fabs(result), beyond), wanted = fminl(fabsl(exact), beyond);
-  int exponent = ilogbl(wanted) + 1;
-  if (exponent < of.min_exponent) exponent = of.min_exponent;
-  return (double)ldexpl(fabsl(got - wanted), of.digits - exponent);
+  return in_ulps(kernel->type, got - wanted, wanted);
 }
 
 static long double exact_value(const math_function *function, double x, double y) {
@@ -263,7 +318,12 @@ math_error sample_math(const math_kernel *kernel, uint64_t seed) {
   math_error worst = {0};
   for (int i = 0; i < MATH_BATCH; i++) {
     double x = batch.x[i], y = batch.y[i], result = batch.result[i];
-    double ulps = error_in_ulps(kernel, result, exact_value(kernel->function, x, y));
+    const math_function *f = kernel->function;
+    long double exact = exact_value(f, x, y);
+    double least = f->least_size ? f->least_size(kernel->type, x, y) : 0;
+    double ulps = fabsl(exact) < least && isfinite(result)
+                      ? in_ulps(kernel->type, result - exact, least)
+                      : error_in_ulps(kernel, result, exact);
     worst = worse_error(worst, (math_error){ulps, x, y, result});
   }
   mpfr_free_cache();

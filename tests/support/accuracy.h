@@ -19,6 +19,8 @@ typedef struct math_function {
   // A binary one.
   hlo_op *(*build2)(hlo_op *, hlo_op *);
   int (*exact2)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
+  // If given: a smaller result counts as this large, so that near a zero the error is absolute.
+  double (*least_size)(hlo_type type, double x, double y);
 } math_function;
 
 // Ends with a row that has no name.

@@ -5,7 +5,7 @@
 // The parts of a constant, largest first, or a polynomial's coefficients, lowest first.
 typedef struct hlo_series {
   int count;
-  double at[24];
+  double at[28];
 } hlo_series;
 
 // log 2, as a sum.
@@ -178,6 +178,339 @@ static const hlo_series CBRT[2] = {
     {6,
      {0x1.b189ccp-2, 0x1.030732p0, -0x1.613d9cp-1, 0x1.52aba4p-2, -0x1.58cefap-4, 0x1.18d70ap-7}},
     {4, {0x1.f76081db675f8p-2, 0x1.66e7dba8cc183p-1, -0x1.c6d9755a11174p-3, 0x1.0322487f26191p-5}},
+};
+
+// erfc x = exp(-x^2) (1 + t P(t - 1/2)) / (1 + 2 x), for t = x / (x + 3), to 24.5 and 54.0 bits.
+static const hlo_series ERFC[2] = {
+    {10,
+     {0x1.03148cp-1, -0x1.8df4d2p0, 0x1.5d408ap1, -0x1.b0fcd4p1, 0x1.797462p1, -0x1.86df82p0,
+      0x1.879f6p-8, 0x1.499d3ep-1, -0x1.046d6ep-2, -0x1.14470ep-2}},
+    {23, {0x1.03148b5f9261dp-1,   -0x1.8df4cdbd61a93p0,  0x1.5d40a2324c5a6p1,  -0x1.b0fdddbee47b4p1,
+          0x1.79703b4382882p1,    -0x1.86984b2e0e42cp0,  0x1.23872146ee322p-7, 0x1.426c151d03d7cp-1,
+          -0x1.2b789879e3161p-2,  -0x1.b58ad1727a391p-3, 0x1.b202e0fb17ba4p-3, 0x1.6ac3206d15c6ap-4,
+          -0x1.17b4c8a0675bep-3,  -0x1.cbd739ee757cep-5, 0x1.69529b7a1a61bp-4, 0x1.9f384a0102331p-5,
+          -0x1.bb93c5aa653ecp-5,  -0x1.9be6a1d9f6048p-5, 0x1.9e4d8fb646ae6p-6, 0x1.614ebf7e6b2ep-5,
+          -0x1.ad4b93c10d41cp-11, -0x1.6c76e900d6145p-6, -0x1.1e607364b77f5p-7}},
+};
+
+// erf_inv x = x (sqrt(pi) / 2 + w P(w - 3)), for w = -log(1 - x^2), to 24.1 and 54.6 bits.
+static const hlo_series ERF_INV[2] = {
+    {10,
+     {0x1.f75728p-3, -0x1.69e004p-10, -0x1.7ccc06p-10, 0x1.aef116p-13, -0x1.cb2c14p-19,
+      -0x1.9fed2ap-19, 0x1.cfe9fp-22, 0x1.86bbaap-28, -0x1.e199acp-28, 0x1.17f79ep-31}},
+    {24, {0x1.f7572654c901p-3,    -0x1.69df13faf5bfbp-10, -0x1.7cc83828acfdep-10,
+          0x1.aee2b1a591f59p-13,  -0x1.d1541cf0c5c1p-19,  -0x1.9dd047d41ceb2p-19,
+          0x1.ddde5cca33a85p-22,  0x1.c43ac7eb11ee5p-30,  -0x1.2227de045a6bdp-27,
+          0x1.10d02df820625p-30,  0x1.5ae36210817c5p-35,  -0x1.9f8b7c032c363p-36,
+          0x1.272c2a15647d9p-39,  0x1.c3c46be85aeb2p-43,  -0x1.23af4556635cep-44,
+          0x1.1b3941aee11f5p-48,  0x1.ca027da82e91p-51,   -0x1.8ba113b93461ep-53,
+          0x1.293b334564d8bp-58,  0x1.9d135c2054559p-59,  -0x1.8704223204e2cp-62,
+          -0x1.fd4ebe4b0eaebp-67, 0x1.5783762782466p-68,  -0x1.df83630749dedp-73}},
+};
+
+// erf_inv x = sqrt w + P(sqrt w - 4), to 21.6 and 50.2 bits.
+static const hlo_series ERF_INV_TAIL[2] = {
+    {7,
+     {-0x1.481f92p-3, 0x1.3709f6p-7, 0x1.41d206p-10, -0x1.edfc94p-11, 0x1.540abp-13,
+      -0x1.68780cp-13, 0x1.c00b7cp-18}},
+    {25, {-0x1.481f8bb2dc157p-3,  0x1.372133eee8faap-7,   0x1.489feee3c7614p-10,
+          -0x1.bfc3d011417f5p-11, 0x1.359eeb7ee8601p-12,  -0x1.61bcb2119c37p-14,
+          0x1.6609224d8686bp-16,  -0x1.334fa192d8a89p-18, 0x1.3a7f1afa0e591p-21,
+          0x1.510c2f5bcd2edp-23,  -0x1.6e4948a003928p-23, 0x1.692997abf94c7p-24,
+          -0x1.d184367bdc18cp-26, 0x1.201c45bf2ef7fp-28,  0x1.5eb2fd829331ap-30,
+          -0x1.4be7a6aa41018p-30, 0x1.fb19955989897p-32,  -0x1.7eabb20ce695fp-34,
+          -0x1.ceefc50abf538p-37, 0x1.3125c67909641p-36,  -0x1.a86e7972560b3p-38,
+          0x1.f53e82e1487dp-42,   0x1.95f03dc258b11p-42,  -0x1.0c1dcc063809dp-43,
+          0x1.aa04b3af5d7dep-47}},
+};
+
+// lgamma(2 + x) = x P(x - 1/2), to 24.7 and 53.3 bits.
+static const hlo_series LGAMMA[2] = {
+    {11,
+     {0x1.2383e8p-1, 0x1.1200fap-2, -0x1.6f0bb8p-5, 0x1.6465d6p-7, -0x1.9620a4p-9, 0x1.f94922p-11,
+      -0x1.4265bp-12, 0x1.a8f5fp-14, -0x1.6e42b6p-15, 0x1.3e7a94p-16, -0x1.07a644p-18}},
+    {25,
+     {0x1.2383e809a67e8p-1,   0x1.1200f695b0ddep-2,  -0x1.6f0ca9a1c27d1p-5,  0x1.646ae6e416557p-7,
+      -0x1.95b11573e0c78p-9,  0x1.f7e46163f9feap-11, -0x1.4a5d12cba0559p-12, 0x1.c135f717aa44cp-14,
+      -0x1.3957c109e73bep-15, 0x1.bd7650193dde5p-17, -0x1.41359e7937deep-18, 0x1.d46b163243105p-20,
+      -0x1.58a4fd33587d8p-21, 0x1.ff1834b6145d1p-23, -0x1.7cbb0f579e122p-24, 0x1.1b7b479ff60dcp-25,
+      -0x1.ac2bb2bf6058ep-27, 0x1.52711db558e62p-28, -0x1.0298d37a59925p-29, 0x1.3bf78e3ce044ep-31,
+      -0x1.83bec4c0d2d8ep-33, 0x1.fcc6628fbd997p-34, -0x1.36e16d33ab55p-34,  0x1.88347ad736e32p-36,
+      -0x1.8493ee081d553p-39}},
+};
+
+// lgamma x = (x - 1/2) log x - x + log(2 pi) / 2 + r P(z), for r = 1 / x, to 24.0 and 51.9 bits.
+static const hlo_series STIRLING[2] = {
+    {3, {0x1.555554p-4, -0x1.6beep-9, 0x1.85152ap-11}},
+    {9,
+     {0x1.5555555555554p-4, -0x1.6c16c16bf95efp-9, 0x1.a01a00d1b2a1ep-11, -0x1.3812f577333abp-11,
+      0x1.b921fa37ab081p-11, -0x1.f1f45b87dc2bcp-10, 0x1.7fbc17ce53ffdp-8, -0x1.319857bbc71d9p-6,
+      0x1.31ffd58a79ef7p-5}},
+};
+
+// log(2 pi) / 2, as a sum.
+static const hlo_series LOG_ROOT_TWO_PI[2] = {
+    {1, {0x1.d67f1cp-1}},
+    {1, {0x1.d67f1c864beb5p-1}},
+};
+
+// The positive zero of digamma, as a sum.
+static const hlo_series DIGAMMA_ROOT[2] = {
+    {2, {0x1.762d86p0, 0x1.ab5f2p-27}},
+    {2, {0x1.762d86356be3fp0, 0x1.b86a722197829p-54}},
+};
+
+// digamma x = (x - root) (1 / (root x) + P(x - 2) / (x + 1)), to 24.3 and 53.1 bits.
+static const hlo_series DIGAMMA[2] = {
+    {12,
+     {0x1.54656cp0, 0x1.649f6cp-3, -0x1.3b8ee6p-6, 0x1.975feep-9, -0x1.3499cp-11, 0x1.fafee8p-14,
+      -0x1.cf6664p-16, 0x1.ce87dp-18, -0x1.021d96p-20, 0x1.306886p-24, -0x1.6fd0bep-23,
+      0x1.de692cp-25}},
+    {27,
+     {0x1.54656c8e500ecp0,    0x1.649f7f61c56cdp-3,  -0x1.3b8e73e81d598p-6,  0x1.9745839207a05p-9,
+      -0x1.34f83361295fcp-11, 0x1.0018a09f4fae6p-13, -0x1.c052c192a6997p-16, 0x1.96c9287fcded7p-18,
+      -0x1.7a6017160211bp-20, 0x1.663c9896d11f3p-22, -0x1.5795e9582c43bp-24, 0x1.4ca55a34df772p-26,
+      -0x1.444bac62ad309p-28, 0x1.3eef28781289p-30,  -0x1.3bd38a54d0363p-32, 0x1.2e695b3a3a82p-34,
+      -0x1.1df1d2e90d126p-36, 0x1.646130a1d6486p-38, -0x1.ac95f00ec7f3bp-40, 0x1.83eee51c2effcp-45,
+      0x1.c31e04b44f3b7p-45,  0x1.16c1c77fa3a95p-44, -0x1.b9039325cf8ccp-46, -0x1.4a1c00c504da1p-48,
+      0x1.15bdd517c5019p-49,  0x1.e190e727619bbp-52, -0x1.35d9647e05427p-53}},
+};
+
+// digamma x = log x - r / 2 + z P(z), for r = 1 / x, to 21.5 and 47.9 bits.
+static const hlo_series DIGAMMA_TAIL[2] = {
+    {3, {-0x1.55554ep-4, 0x1.10cf78p-7, -0x1.dab382p-9}},
+    {9,
+     {-0x1.555555555553fp-4, 0x1.1111111099d8bp-7, -0x1.04103f62a79cep-8, 0x1.110ff60756d39p-8,
+      -0x1.f01ab309695b2p-8, 0x1.54c205ef6459dp-6, -0x1.2fa66f523388dp-4, 0x1.08e7487f29531p-2,
+      -0x1.16cdb4282c43p-1}},
+};
+
+// sin(pi r) / pi = r + r z P(z), to 27.2 and 61.2 bits.
+static const hlo_series SIN_PI[2] = {
+    {4, {-0x1.a51a5ap0, 0x1.9f993cp-1, -0x1.8607dp-3, 0x1.95019ap-6}},
+    {8,
+     {-0x1.a51a6625307d3p0, 0x1.9f9cb402bc428p-1, -0x1.86a8e4720a12p-3, 0x1.ac6805cc8300bp-6,
+      -0x1.33816995daaafp-9, 0x1.3746a0f292486p-13, -0x1.d3e67626a2a9fp-18, 0x1.074097837b121p-22}},
+};
+
+// The Bernoulli numbers B(n) / n!, for n = 2, 4, 6, ...
+static const hlo_series BERNOULLI[2] = {
+    {6,
+     {0x1.555556p-4, -0x1.6c16c2p-10, 0x1.1566acp-15, -0x1.bbd77ap-21, 0x1.66a8f2p-26,
+      -0x1.22805ep-31}},
+    {11,
+     {0x1.5555555555555p-4, -0x1.6c16c16c16c17p-10, 0x1.1566abc011567p-15, -0x1.bbd779334ef0bp-21,
+      0x1.66a8f2bf70ebep-26, -0x1.22805d644267fp-31, 0x1.d6db2c4e09162p-37, -0x1.7da4e1f79955cp-42,
+      0x1.355871d652e9ep-47, -0x1.f57d968caacf1p-53, 0x1.967e1f09c376fp-58}},
+};
+
+// Entry n is n!, while that is finite.
+static const float FACTORIALS_F32[] = {
+    0x1p0,          0x1p0,         0x1p1,         0x1.8p2,        0x1.8p4,       0x1.ep6,
+    0x1.68p9,       0x1.3bp12,     0x1.3bp15,     0x1.626p18,     0x1.baf8p21,   0x1.308a8p25,
+    0x1.c8cfcp28,   0x1.7328ccp32, 0x1.44c3b2p36, 0x1.307778p40,  0x1.307778p44, 0x1.437eeep48,
+    0x1.6beeccp52,  0x1.b02b94p56, 0x1.0e1b3cp61, 0x1.6283bep65,  0x1.e77526p69, 0x1.5e5c34p74,
+    0x1.06c526p79,  0x1.9a940cp83, 0x1.4d984ap88, 0x1.19787ep93,  0x1.ec92dep97, 0x1.be6518p102,
+    0x1.a27ec6p107, 0x1.956adp112, 0x1.956adp117, 0x1.a21628p122, 0x1.bc378ap127};
+
+// Entry n is n!, while that is finite.
+static const double FACTORIALS_F64[] = {0x1p0,
+                                        0x1p0,
+                                        0x1p1,
+                                        0x1.8p2,
+                                        0x1.8p4,
+                                        0x1.ep6,
+                                        0x1.68p9,
+                                        0x1.3bp12,
+                                        0x1.3bp15,
+                                        0x1.626p18,
+                                        0x1.baf8p21,
+                                        0x1.308a8p25,
+                                        0x1.c8cfcp28,
+                                        0x1.7328ccp32,
+                                        0x1.44c3b28p36,
+                                        0x1.30777758p40,
+                                        0x1.30777758p44,
+                                        0x1.437eeecd8p48,
+                                        0x1.6beecca73p52,
+                                        0x1.b02b930689p56,
+                                        0x1.0e1b3be415ap61,
+                                        0x1.6283be9b5c62p65,
+                                        0x1.e77526159f06cp69,
+                                        0x1.5e5c335f8a4cep74,
+                                        0x1.06c52687a7b9ap79,
+                                        0x1.9a940c33f6121p83,
+                                        0x1.4d9849ea37eebp88,
+                                        0x1.19787e5d9f316p93,
+                                        0x1.ec92dd23d6967p97,
+                                        0x1.be6518687a785p102,
+                                        0x1.a27ec6e1f2d0dp107,
+                                        0x1.956ad0aae33a4p112,
+                                        0x1.956ad0aae33a4p117,
+                                        0x1.a21627303a541p122,
+                                        0x1.bc3789a33df96p127,
+                                        0x1.e5dcbe8a8bc8cp132,
+                                        0x1.114c2b2deea0fp138,
+                                        0x1.3c0011ed1bea1p143,
+                                        0x1.774015499125fp148,
+                                        0x1.c95619f1a8e64p153,
+                                        0x1.1dd5d037098fep159,
+                                        0x1.6e39f2c684406p164,
+                                        0x1.e0ac0ea48d948p169,
+                                        0x1.42f399d68f1fcp175,
+                                        0x1.bc0ef38704cbbp180,
+                                        0x1.383a833aef5f3p186,
+                                        0x1.c0d41ca4b818ep191,
+                                        0x1.499bc508f7324p197,
+                                        0x1.ee69a78d72cb6p202,
+                                        0x1.7a88e4484be3bp208,
+                                        0x1.27baf2587b49ep214,
+                                        0x1.d751f23d047dcp219,
+                                        0x1.7ef294d193a63p225,
+                                        0x1.3d20e33d8e45ap231,
+                                        0x1.0b93bfbbf00acp237,
+                                        0x1.cbe5f18b04928p242,
+                                        0x1.92693359a4003p248,
+                                        0x1.6665b1bbd6102p254,
+                                        0x1.44cc291239feap260,
+                                        0x1.2b6c35dccd76cp266,
+                                        0x1.18b5727f009f5p272,
+                                        0x1.0b8cf1210c97ep278,
+                                        0x1.0330899804332p284,
+                                        0x1.fe478ee34844ap289,
+                                        0x1.fe478ee34844ap295,
+                                        0x1.0320568f6ab2ep302,
+                                        0x1.0b395943e6087p308,
+                                        0x1.17c0097314d0dp314,
+                                        0x1.293c0a0a461dep320,
+                                        0x1.4074bad313983p326,
+                                        0x1.5e7fac56dd6e8p332,
+                                        0x1.84d5a3305da69p338,
+                                        0x1.b5705796695b6p344,
+                                        0x1.f2f423e7902c4p350,
+                                        0x1.207524c1df599p357,
+                                        0x1.5209471331bdp363,
+                                        0x1.916b0466cb107p369,
+                                        0x1.e2f4c14bac4fcp375,
+                                        0x1.264d25ca1d009p382,
+                                        0x1.6b473aa57bcccp388,
+                                        0x1.c619094edabffp394,
+                                        0x1.1f5bd7e3e66d7p401,
+                                        0x1.702dac9bff3c4p407,
+                                        0x1.dd7b3bda4f022p413,
+                                        0x1.3958df4743d96p420,
+                                        0x1.a02a088aa61cbp426,
+                                        0x1.179c3dbd279b5p433,
+                                        0x1.7c1863ed21d72p439,
+                                        0x1.0550c4b30743ep446,
+                                        0x1.6b645188f61a6p452,
+                                        0x1.ff0512a89a152p458,
+                                        0x1.6b4d9b43dd8bp465,
+                                        0x1.051fc798c73bfp472,
+                                        0x1.7b722e0a01831p478,
+                                        0x1.16a7d9cf591c4p485,
+                                        0x1.9da1274fc845fp491,
+                                        0x1.3638dd7bd6347p498,
+                                        0x1.d62e2fafb0a78p504,
+                                        0x1.67fb5c8283404p511,
+                                        0x1.166c698cf183bp518,
+                                        0x1.b30964ec395dcp524,
+                                        0x1.574569a26544p531,
+                                        0x1.118b502d68b23p538,
+                                        0x1.b83c3509147ecp544,
+                                        0x1.65b0eb1760a7p551,
+                                        0x1.256b20d92d49p558,
+                                        0x1.e5f96e67b300ep564,
+                                        0x1.963e824aafa2cp571,
+                                        0x1.56c4bdef04315p578,
+                                        0x1.23e389bd8992p585,
+                                        0x1.f5af14bdc472fp591,
+                                        0x1.b30dd3fc905bap598,
+                                        0x1.7cac197cfe503p605,
+                                        0x1.500fee805882dp612,
+                                        0x1.2b4e306a4ed48p619,
+                                        0x1.0ce83f7f82d2fp626,
+                                        0x1.e764f3171d1e4p632,
+                                        0x1.bd824633209dbp639,
+                                        0x1.9ab418b722116p646,
+                                        0x1.7dd36efa41ac2p653,
+                                        0x1.65f6380a9d916p660,
+                                        0x1.5262c0fa08f37p667,
+                                        0x1.42861fee5088p674,
+                                        0x1.35ece2af0162bp681,
+                                        0x1.2c3d7b998957ap688,
+                                        0x1.25340ab3f01f9p695,
+                                        0x1.209f3a89205f1p702,
+                                        0x1.1e5dfc140e1e5p709,
+                                        0x1.1e5dfc140e1e5p716,
+                                        0x1.209ab80c363a9p723,
+                                        0x1.251d22ec67138p730,
+                                        0x1.2bfbd1bdf17dfp737,
+                                        0x1.355bb04be109ep744,
+                                        0x1.4171452ed7d44p751,
+                                        0x1.5082946d09f23p758,
+                                        0x1.62e9b88b007d7p765,
+                                        0x1.79185413b0855p772,
+                                        0x1.939c09fd12eebp779,
+                                        0x1.b3243ac4d8695p786,
+                                        0x1.d88957d1c3026p793,
+                                        0x1.026b1c06b6a55p801,
+                                        0x1.1ca9fcdf65321p808,
+                                        0x1.3bcc9487d4439p815,
+                                        0x1.60ce8defbf238p822,
+                                        0x1.8ce85fadb707ep829,
+                                        0x1.c19f3c62c956fp836,
+                                        0x1.006cd07056d39p844,
+                                        0x1.267cf76103b7p851,
+                                        0x1.54807e082c4b9p858,
+                                        0x1.8c5d92b5839p865,
+                                        0x1.d07da7ecb62ccp872,
+                                        0x1.11fa1e0c9f746p880,
+                                        0x1.455903aefd5a3p887,
+                                        0x1.84e466672ad5dp894,
+                                        0x1.d3e2cb341f894p901,
+                                        0x1.1b4a51088f182p909,
+                                        0x1.594292c26e656p916,
+                                        0x1.a77ba8027b686p923,
+                                        0x1.055e51b1882a7p931,
+                                        0x1.44ab297a8724bp938,
+                                        0x1.95d5f3d928edep945,
+                                        0x1.fe771cb7257b3p952,
+                                        0x1.4307602be5b7fp960,
+                                        0x1.9b5b6477e6884p967,
+                                        0x1.07868c5ccfaf4p975,
+                                        0x1.53b370efa3b7fp982,
+                                        0x1.b88cb676c8529p989,
+                                        0x1.1f63cb077cadep997,
+                                        0x1.7932fa79d3a43p1004,
+                                        0x1.f2054eb4d96ecp1011,
+                                        0x1.4ab7864418639p1019};
+
+// I1(r) = r (1/2 + z P(z)), to 27.8 and 55.6 bits.
+static const hlo_series BESSEL[2] = {
+    {9,
+     {0x1p-4, 0x1.555552p-9, 0x1.c71d02p-15, 0x1.6c0f1p-21, 0x1.84bd5ep-28, 0x1.255aa6p-35,
+      0x1.656c7cp-43, 0x1.b5cddcp-52, 0x1.84f72ep-59}},
+    {14,
+     {0x1p-4, 0x1.5555555555561p-9, 0x1.c71c71c71c2f5p-15, 0x1.6c16c16c1ee5fp-21,
+      0x1.845c8a0be77e6p-28, 0x1.27e4fb8980e48p-35, 0x1.522a42585c0a4p-43, 0x1.2c9771c43d5adp-51,
+      0x1.ab7fda66df2fap-60, 0x1.f19509c27587ap-69, 0x1.e12bd152ea9a3p-78, 0x1.944027fb903fcp-87,
+      0x1.e19aa4c2b2945p-97, 0x1.08363697baba3p-105}},
+};
+
+// I1(x) exp(-x) = P(16 / x - 1) / sqrt x, to 26.5 and 54.5 bits.
+static const hlo_series BESSEL_TAIL[2] = {
+    {6,
+     {0x1.8ebe78p-2, -0x1.3f7972p-7, -0x1.cba202p-13, -0x1.f6feb6p-17, -0x1.0d85e2p-19,
+      -0x1.cf9948p-22}},
+    {23, {0x1.8ebe783a8403p-2,    -0x1.3f796198ee602p-7,  -0x1.cbc54df1e00a3p-13,
+          -0x1.f89c2309e9e3ep-17, -0x1.ec8e11be6bb68p-20, -0x1.7613727c9c897p-22,
+          -0x1.ad8b8fb12d1a8p-24, -0x1.727f206e8dcf5p-25, -0x1.91d8a88f40fffp-26,
+          -0x1.2107b836fc88dp-27, 0x1.d58c1e11acc85p-28,  0x1.dfebf72e5354cp-27,
+          0x1.819066c852673p-28,  -0x1.006f0d9f1d0b2p-27, -0x1.e1c0e9fd21b62p-28,
+          0x1.aba3fac5f2ab3p-29,  0x1.4c64a10452038p-28,  -0x1.28a589128ccc4p-30,
+          -0x1.3ded9d6ca307cp-29, 0x1.2b58516b1bd47p-32,  0x1.7f5d4078637eap-31,
+          -0x1.36f13eddf2b3dp-35, -0x1.b097b7fc2eb01p-34}},
 };
 
 // Entry i is 2^(-6 + 8 i) / (2 pi), less the nearest integer, to 24 binary places.

@@ -8,6 +8,7 @@
 
 #include <math.h>
 
+#include "fusion/kernel/math.h"
 #include "fusion/kernel/math/coefficients.h"
 #include "fusion/kernel/notation.h"
 
@@ -23,6 +24,20 @@ hlo_definition hlo_math_sin, hlo_math_cos, hlo_math_tan;
 hlo_definition hlo_math_asin, hlo_math_acos, hlo_math_atan, hlo_math_atan2;
 // power.c
 hlo_definition hlo_math_pow, hlo_math_rsqrt, hlo_math_cbrt;
+// error_function.c
+hlo_definition hlo_math_erfc, hlo_math_erf_inv;
+// gamma.c
+hlo_definition hlo_math_lgamma, hlo_math_digamma;
+// zeta.c
+hlo_definition hlo_math_zeta, hlo_math_polygamma;
+// bessel.c
+hlo_definition hlo_math_bessel_i1e;
+
+static inline val call_unary(hlo_opcode opcode, val x) { return hlo_math_call(opcode, &x); }
+
+// An infinity is both.
+static inline val is_whole(val x) { return eq(round_inward(x), x); }
+static inline val is_even(val x) { return is_whole(mul(x, num(x, 0.5))); }
 
 // ---- Numbers that depend on the type of `like`
 
@@ -108,5 +123,9 @@ static inline hlo_pair exact_sum(val a, val b) {
   val high = add(a, b);
   return (hlo_pair){high, add(sub(a, high), b)};
 }
+
+// exp t, within half an ulp before its last rounding, so that a power that a float can hold is
+// exact (power.c).
+val hlo_math_long_exp(hlo_pair t);
 
 #endif

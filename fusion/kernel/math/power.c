@@ -57,8 +57,7 @@ static hlo_pair long_log(val x) {
   return plus(whole, long_log_near_one(a.mantissa));
 }
 
-// Within half an ulp before its last rounding, so that a power that a float can hold is exact.
-static val long_exp(hlo_pair t) {
+val hlo_math_long_exp(hlo_pair t) {
   val x = clamp(exp_floor(t.high), t.high, exp_ceiling(t.high));
   val n = nearest_whole(x, M_LOG2E), r = mad(n, neg(part(x, LN_2, 0)), x);
   val r_low = mad(n, neg(part(x, LN_2, 1)), choose(eq(x, t.high), t.low, num(x, 0)));
@@ -69,17 +68,15 @@ static val long_exp(hlo_pair t) {
   return hlo_math_scale(add(e.high, e.low), n);
 }
 
-static val is_whole(val x) { return eq(round_inward(x), x); }
-
 val hlo_math_pow(const val *arguments) {
   val x = arguments[0], y = arguments[1], size = magnitude(x);
   val zero = num(x, 0), one = num(x, 1);
-  val power = long_exp(times(long_log(size), y));
+  val power = hlo_math_long_exp(times(long_log(size), y));
   power = choose(eq(size, one), one, power);
   power = choose(eq(y, zero), one, power);
 
   val signed_power = with_sign(power, x);
-  val if_whole = choose(is_whole(mul(y, num(y, 0.5))), power, signed_power);
+  val if_whole = choose(is_even(y), power, signed_power);
   val negative = lt(x, zero), complex_root = bit_and(negative, lt(size, num(x, INFINITY)));
   val if_fraction = choose(complex_root, num(x, NAN), power);
   return choose(is_whole(y), if_whole, if_fraction);
