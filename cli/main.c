@@ -15,7 +15,7 @@ static const char help[] =
     "  hlofuse ops          list the composition ops\n"
     "  hlofuse devices      list the OpenCL devices\n"
     "\n"
-    "PROGRAM is a file of StableHLO text, or --compose with a chain of composition ops:\n"
+    "PROGRAM is a file of StableHLO or HLO text, or --compose with a chain of composition ops:\n"
     "  hlofuse run --compose Relu,Sqrt,Tanh x.npy\n"
     "\n"
     "run prints the results. bench draws missing inputs at random.\n"
@@ -23,7 +23,7 @@ static const char help[] =
     "  --seconds S        how long to time the program for (default: 1)\n"
     "  --runs N           time exactly N executions instead\n"
     "  --json             print the figures as one JSON object\n"
-    "  --stage STAGE      hlo (the default), composed, fused, kernel, llvm, asm or opencl\n"
+    "  --stage STAGE      hlo (the default), composed, fused, dot, kernel, llvm, asm or opencl\n"
     "\n"
     "For run, bench, check and dump:\n" CLIENT_OPTIONS_HELP
     "  --no-fusion        give each op a kernel of its own\n"
@@ -55,10 +55,10 @@ static const verb verbs[] = {
     {"check", verb_check, false, COMMON}, {"dump", verb_dump, true, COMMON "cg"},
     {"ops", verb_ops, false, COMMON},     {"devices", verb_devices, false, COMMON}};
 
-static const char *const stages[] = {
-    [HLO_DUMP_HLO] = "hlo",       [HLO_DUMP_COMPOSED] = "composed", [HLO_DUMP_FUSED] = "fused",
-    [HLO_DUMP_KERNEL] = "kernel", [HLO_DUMP_LLVM] = "llvm",         [HLO_DUMP_ASM] = "asm",
-    [HLO_DUMP_OPENCL] = "opencl"};
+static const char *const stages[] = {[HLO_DUMP_HLO] = "hlo",       [HLO_DUMP_COMPOSED] = "composed",
+                                     [HLO_DUMP_FUSED] = "fused",   [HLO_DUMP_KERNEL] = "kernel",
+                                     [HLO_DUMP_LLVM] = "llvm",     [HLO_DUMP_ASM] = "asm",
+                                     [HLO_DUMP_OPENCL] = "opencl", [HLO_DUMP_DOT] = "dot"};
 
 static void add_ops(command *c, char *list) {
   int before = c->op_count;

@@ -2,6 +2,7 @@
 #include "client_lib/client.h"
 #include "fusion/passes.h"
 #include "fusion/rewrite.h"
+#include "hlofuse/formats.h"
 
 typedef struct request {
   hlo_device *device;
@@ -23,6 +24,10 @@ static void dump(hlo_job *job, void *context) {
     hlo_job_check(job, hlo_module_to_text(module, r->out, job->error));
     return;
   }
+  if (r->stage == HLO_DUMP_DOT) {
+    hlo_job_check(job, hlo_module_to_dot(module, r->out, job->error));
+    return;
+  }
   if (!r->device->dump)
     hlo_job_fail(job, HLO_UNSUPPORTED, "the reference backend has no kernels to dump");
   hlo_text text = {.job = job};
@@ -36,7 +41,7 @@ hlo_status hlo_dump(hlo_client *client, const hlo_module *module, const hlo_opti
   *out = NULL;
   HLO_REQUIRE(client, error);
   HLO_REQUIRE(module, error);
-  if ((unsigned)stage > HLO_DUMP_OPENCL)
+  if ((unsigned)stage > HLO_DUMP_DOT)
     return hlo_fail(error, HLO_INVALID_ARGUMENT, "there is no dump stage %d", (int)stage);
   request r = {client->device, module, hlo_options_or_defaults(options), stage, out};
   return hlo_job_run(dump, &r, error);

@@ -81,13 +81,21 @@ static const char *token_end(const hlo_lexer *in, const char *start) {
   return c;
 }
 
+// Passes spaces and comments.
+static const char *token_start(const hlo_lexer *in, const char *c) {
+  for (;;) {
+    while (isspace((unsigned char)*c)) c++;
+    if (c[0] != '/' || !is_one_of(c[1], "/*")) return c;
+    const char *end = c[1] == '/' ? c + strcspn(c, "\r\n") : strstr(c + 2, "*/");
+    if (!end)
+      hlo_lexer_fail(in, (hlo_token){c, 1}, HLO_INVALID_ARGUMENT, "this comment is never closed");
+    c = c[1] == '/' ? end : end + 2;
+  }
+}
+
 hlo_token hlo_lexer_take(hlo_lexer *in) {
   hlo_token taken = in->token;
-  const char *c = taken.at + taken.length;
-  for (;; c += strcspn(c, "\r\n")) {
-    while (isspace((unsigned char)*c)) c++;
-    if (c[0] != '/' || c[1] != '/') break;
-  }
+  const char *c = token_start(in, taken.at + taken.length);
   ptrdiff_t length = token_end(in, c) - c;
   if (length > INT_MAX)
     hlo_lexer_fail(in, (hlo_token){c, 1}, HLO_UNSUPPORTED, "this is longer than 2 GiB");

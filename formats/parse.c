@@ -1,6 +1,7 @@
 // The entry points for reading a program, which tell its format by its content.
 #include "formats/file.h"
 #include "formats/mlir.h"
+#include "formats/xla.h"
 #include "hlofuse/formats.h"
 
 typedef struct {
@@ -15,10 +16,8 @@ static hlo_module *read_program(hlo_job *job, const char *name, const char *text
     hlo_job_fail(job, HLO_UNSUPPORTED, "%s: MLIR bytecode is not supported; give StableHLO text",
                  name);
   hlo_lexer in = hlo_lexer_start(job, name, text, length);
-  if (hlo_lexer_at(&in, "HloModule"))
-    hlo_lexer_fail(&in, in.token, HLO_UNSUPPORTED,
-                   "HLO text is not supported; give StableHLO text");
-  return hlo_module_retain(hlo_mlir_read_module(&in));
+  bool is_hlo = hlo_lexer_at(&in, "HloModule") || hlo_lexer_at(&in, "ENTRY");
+  return hlo_module_retain(is_hlo ? hlo_xla_read_module(&in) : hlo_mlir_read_module(&in));
 }
 
 static void parse(hlo_job *job, void *context) {

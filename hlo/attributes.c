@@ -34,6 +34,15 @@ static const char *const algorithms[] = WORDS(
   .attributes = (const hlo_attribute_info[]){__VA_ARGS__}
 #define APPLIES .callee_count = 1, .callees = {"to_apply"}
 
+const hlo_window_field hlo_window_fields[HLO_WINDOW_FIELD_COUNT] = {
+  {"size",         HLO_WINDOW_SIZES,          1, -1},
+  {"stride",       HLO_WINDOW_STRIDES,        1, 1},
+  {"pad",          HLO_WINDOW_LOW,            2, 0},
+  {"lhs_dilate",   HLO_WINDOW_BASE_DILATIONS, 1, 1},
+  {"rhs_dilate",   HLO_WINDOW_DILATIONS,      1, 1},
+  {"rhs_reversal", HLO_WINDOW_REVERSAL,       1, 0},
+};
+
 const hlo_signature hlo_signatures[HLO_OPCODE_COUNT] = {
   [HLO_OP_PARAMETER]          = {ATTRIBUTES(NUMBER("number"))},
   [HLO_OP_IOTA]               = {ATTRIBUTES(NUMBER("iota_dimension"))},

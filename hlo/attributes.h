@@ -37,6 +37,16 @@ typedef struct hlo_signature {
 
 extern const hlo_signature hlo_signatures[HLO_OPCODE_COUNT];
 
+// A field of a window in text, such as pad=1_1x0_0. The first is the size, which is always there.
+typedef struct hlo_window_field {
+  const char *name;
+  int first, count;  // of the attributes that it holds
+  int usual;         // the entry of each when it is left out
+} hlo_window_field;
+
+enum { HLO_WINDOW_FIELD_COUNT = 6 };
+extern const hlo_window_field hlo_window_fields[HLO_WINDOW_FIELD_COUNT];
+
 // Writes ", name=value" for each attribute. A parameter's number stands in its brackets instead.
 void hlo_print_attributes(hlo_text *text, const hlo_op *op);
 

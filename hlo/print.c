@@ -11,6 +11,8 @@
 #include "hlo/attributes.h"
 #include "hlo/element.h"
 
+enum { MAX_EMPTY_LISTS = 1 << 16 };
+
 typedef struct {
   const hlo_module *entry;
   char **out;
@@ -20,8 +22,8 @@ typedef struct {
 
 // The user's text as an identifier. It is cut short, since every use repeats it.
 static const char *identifier(hlo_job *job, const char *name) {
-  char *word =
-      hlo_format(job, "%s%.64s", isalpha((unsigned char)*name) || *name == '_' ? "" : "_", name);
+  bool starts_well = isalpha((unsigned char)*name) || *name == '_';
+  char *word = hlo_format(job, starts_well ? "%.64s" : "_%.63s", name);
   for (char *c = word; *c; c++)
     if (!isalnum((unsigned char)*c)) *c = '_';
 
@@ -64,6 +66,10 @@ static void print_float(hlo_text *text, hlo_type type, uint64_t bits) {
       break;
   }
   hlo_print(text, "%s", digits);
+
+  // A NaN gives its mantissa, unless that is the usual quiet one.
+  uint64_t infinity = hlo_element_from_double(type, INFINITY), unit = infinity & -infinity;
+  if (isnan(value) && bits % unit != unit / 2) hlo_print(text, "(0x%" PRIx64 ")", bits % unit);
 }
 
 static void print_element(hlo_text *text, hlo_type type, uint64_t element) {
@@ -94,8 +100,11 @@ static void print_literal(hlo_text *text, const hlo_op *op, int dimension, int64
     print_constant_element(text, op, index);
     return;
   }
+  // XLA wants even an empty array's lists, but their number has no bound.
+  double lists = 1;
+  for (int d = 0; !shape->element_count && shape->dims[d]; d++) lists *= (double)shape->dims[d];
   hlo_print(text, "{");
-  for (int64_t i = 0; shape->element_count && i < shape->dims[dimension]; i++) {
+  for (int64_t i = 0; lists <= MAX_EMPTY_LISTS && i < shape->dims[dimension]; i++) {
     if (i) hlo_print(text, ", ");
     print_literal(text, op, dimension + 1, index * shape->dims[dimension] + i);
   }

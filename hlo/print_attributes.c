@@ -17,20 +17,12 @@ static void print_columns(hlo_text *text, const hlo_ints *lists, int count) {
 }
 
 static void print_window(hlo_text *text, const hlo_ints *lists) {
-  static const struct {
-    const char *key;
-    int first, count, usual;
-  } fields[] = {{"size", HLO_WINDOW_SIZES, 1, -1},
-                {" stride", HLO_WINDOW_STRIDES, 1, 1},
-                {" pad", HLO_WINDOW_LOW, 2, 0},
-                {" lhs_dilate", HLO_WINDOW_BASE_DILATIONS, 1, 1},
-                {" rhs_dilate", HLO_WINDOW_DILATIONS, 1, 1},
-                {" rhs_reversal", HLO_WINDOW_REVERSAL, 1, 0}};
+  const hlo_window_field *fields = hlo_window_fields;
   hlo_print(text, "{");
-  for (int i = 0; i < HLO_COUNT(fields); i++) {
+  for (int i = 0; i < HLO_WINDOW_FIELD_COUNT; i++) {
     const hlo_ints *first = lists + fields[i].first, *last = first + fields[i].count - 1;
     if (all_equal(*first, fields[i].usual) && all_equal(*last, fields[i].usual)) continue;
-    hlo_print(text, "%s=", fields[i].key);
+    hlo_print(text, "%s%s=", i ? " " : "", fields[i].name);
     print_columns(text, first, fields[i].count);
   }
   hlo_print(text, "}");

@@ -139,7 +139,8 @@ typedef enum hlo_dump_stage {
   HLO_DUMP_KERNEL = 3,    // the kernel IR, as the client's backend schedules it
   HLO_DUMP_LLVM = 4,      // CPU clients
   HLO_DUMP_ASM = 5,       // CPU clients
-  HLO_DUMP_OPENCL = 6     // OpenCL clients
+  HLO_DUMP_OPENCL = 6,    // OpenCL clients
+  HLO_DUMP_DOT = 7        // the fused module, as a picture for Graphviz
 } hlo_dump_stage;
 
 // The program at one stage of compiling; free it with hlo_string_destroy.

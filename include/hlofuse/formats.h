@@ -1,4 +1,4 @@
-// Reading programs that other tools wrote, and arrays in NumPy's .npy format.
+// Reading programs that other tools wrote, drawing them, and arrays in NumPy's .npy format.
 #ifndef HLOFUSE_FORMATS_H
 #define HLOFUSE_FORMATS_H
 
@@ -8,9 +8,10 @@
 extern "C" {
 #endif
 
-// Reads `length` bytes of StableHLO text. The module is its function `main`, or its only function;
-// several results make a tuple. A message gives `name` (which may be NULL), the line and the
-// column, and shows the place. An op or a type that hlofuse lacks is HLO_UNSUPPORTED.
+// Reads `length` bytes of StableHLO or of XLA's HLO text. The module is the function `main`, the
+// only function, or the entry computation; several results make a tuple. A message gives `name`
+// (which may be NULL), the line and the column, and shows the place. An op or a type that hlofuse
+// lacks is HLO_UNSUPPORTED.
 HLO_API HLO_MUST_USE hlo_status hlo_module_parse(const char *text, size_t length, const char *name,
                                                  hlo_module **out, hlo_error *error);
 // The same, from a file.
@@ -34,6 +35,11 @@ HLO_API const void *const *hlo_case_arguments(const hlo_case *c);
 // its worst element in the message.
 HLO_API HLO_MUST_USE hlo_status hlo_case_judge(const hlo_case *c, void *const *results,
                                                hlo_error *error);
+
+// A picture of the module in Graphviz's DOT language, with each fusion or other callee as a
+// cluster. Free it with hlo_string_destroy.
+HLO_API HLO_MUST_USE hlo_status hlo_module_to_dot(const hlo_module *module, char **out,
+                                                  hlo_error *error);
 
 // A dense row-major array in host memory, aligned to 64 bytes.
 typedef struct hlo_array hlo_array;
