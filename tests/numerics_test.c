@@ -171,6 +171,79 @@ TEST_ON_BACKENDS(numerics, length_zero_times_length_one_is_empty) {
   trial_check(t, on);
 }
 
+static hlo_op *reduce(hlo_op *x, hlo_op *(*combine)(hlo_op *, hlo_op *), double initial) {
+  hlo_builder *b = NULL;
+  hlo_module *combiner = NULL;
+  ASSERT_SUCCEEDS(hlo_builder_create(NULL, &b, &error));
+  hlo_op *root = combine(hlo_parameter(b, 0, hlo_op_type(x), 0, NULL, NULL),
+                         hlo_parameter(b, 1, hlo_op_type(x), 0, NULL, NULL));
+  ASSERT_SUCCEEDS(hlo_builder_finish(b, root, &combiner, &error));
+  hlo_op *start = hlo_scalar_like(x, initial);
+  hlo_op *result = hlo_reduce(hlo_op_builder(x), 1, &x, &start, combiner, 1, (int64_t[]){0});
+  hlo_module_destroy(combiner);
+  hlo_builder_destroy(b);
+  return result;
+}
+
+static hlo_op *floats(trial *t, bool constant, int64_t count, const float *elements) {
+  return constant ? hlo_constant(t->b, HLO_F32, 1, &count, elements)
+                  : trial_parameter(t, HLO_F32, 1, &count, elements);
+}
+
+TEST_ON_BACKENDS(numerics, known_results_of_reductions_and_updates) {
+  for (int constant = 0; constant < 2; constant++) {
+    trial *t = trial_create(0, "constant %d", constant);
+    trial_result(t, reduce(floats(t, constant, 0, (float[]){1}), hlo_add, 0), "sum of nothing");
+    trial_result(t, reduce(floats(t, constant, 2, (float[]){NAN, 1}), hlo_max, -INFINITY), "max");
+
+    hlo_op *y = hlo_reshape(floats(t, constant, 4, (float[]){1, 2, 3, 4}), 3, (int64_t[]){4, 1, 1});
+    hlo_op *head = hlo_slice(y, 3, (int64_t[]){0, 0, 0}, (int64_t[]){3, 1, 1}, NULL);
+    hlo_op *zero = hlo_scalar(t->b, HLO_S32, 0), *one = hlo_scalar(t->b, HLO_S32, 1);
+    y = hlo_dynamic_update_slice(y, head, 3, (hlo_op *[]){one, zero, zero});
+    trial_result(t, hlo_reshape(y, 1, (int64_t[]){4}), "overlapping update");
+
+    hlo_op *x = floats(t, constant, 3, (float[]){0.1f, 0.7f, 0.3f});
+    x = hlo_mul(x, hlo_scalar_like(x, 1e14));
+    x = hlo_exp(hlo_sub(x, reduce(x, hlo_max, -INFINITY)));
+    trial_result(t, hlo_div(x, reduce(x, hlo_add, 0)), "softmax");
+
+    void *wanted[] = {(float[]){0}, (float[]){NAN}, (float[]){1, 1, 2, 3}, (float[]){0, 1, 0}};
+    trial_compare(t, trial_run(t, on), wanted, TRIAL_BIT_FOR_BIT);
+    trial_destroy(t);
+  }
+}
+
+TEST_ON_BACKENDS(numerics, a_long_sum_is_accurate_and_the_same_on_any_threads) {
+  int64_t count = 1000000;
+  trial *t = trial_create(0, "a million tenths");
+  float *tenths = trial_array(t, HLO_F32, count);
+  for (int64_t i = 0; i < count; i++) tenths[i] = 0.1f;
+  hlo_op *x = floats(t, false, count, tenths);
+  hlo_op *tenth = hlo_broadcast(hlo_scalar_like(x, 0.1), 1, &count);
+  trial_result(t, reduce(x, hlo_add, 0), "sum");
+  trial_result(t, reduce(tenth, hlo_add, 0), "sum of a constant");
+  trial_result(t, hlo_dot(x, hlo_broadcast(hlo_scalar_like(x, 1), 1, &count)), "dot");
+  backend threaded = *on;
+  threaded.threads = 1;
+  void **got = trial_run(t, &threaded);
+  for (int r = 0; r < t->result_count; r++)
+    cr_expect_float_eq(*(float *)got[r], 1e5, 1e5 * 2e-6, "%s: %.9g", t->labels[r],
+                       *(float *)got[r]);
+  threaded.threads = 3;
+  if (on->kind == HLO_BACKEND_CPU)
+    trial_compare(t, trial_run(t, &threaded), got, TRIAL_BIT_FOR_BIT);
+  trial_destroy(t);
+}
+
+TEST_ON_BACKENDS(numerics, a_sum_of_halves_rounds_once) {
+  trial *t = trial_create(0, "sums of halves");
+  trial_result(t, reduce(operand(t, HLO_F16, 1, false), hlo_add, 2048), "f16");
+  trial_result(t, reduce(operand(t, HLO_BF16, 1, false), hlo_add, 256), "bf16");
+  void *wanted[] = {filled(t, HLO_F16, 2048 + LENGTH), filled(t, HLO_BF16, 256 + LENGTH)};
+  trial_compare(t, trial_run(t, on), wanted, TRIAL_BIT_FOR_BIT);
+  trial_destroy(t);
+}
+
 static void *add_one_again_and_again(void *on) {
   trial *t = trial_create(0, "3000 additions");
   hlo_op *x = operand(t, HLO_F32, 0.5, false);

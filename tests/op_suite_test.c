@@ -56,12 +56,20 @@ static void add_conversions(trial *t, hlo_op *x) {
       trial_result(t, hlo_convert(x, sample_types[i]), "convert");
 }
 
+static void add_reduced_precisions(trial *t, hlo_op *x) {
+  static const int fields[][2] = {{5, 10}, {8, 7}, {4, 3}, {1, 0}, {8, 23}, {11, 30}, {40, 60}};
+  for (int i = 0; i < HLO_COUNT(fields); i++)
+    trial_result(t, hlo_reduce_precision(x, fields[i][0], fields[i][1]), "reduce-precision e%dm%d",
+                 fields[i][0], fields[i][1]);
+}
+
 static void add_every_op(trial *t, hlo_op *x, hlo_op *y, hlo_op *z, hlo_op *predicate) {
   for (hlo_opcode opcode = 0; opcode < HLO_OPCODE_COUNT; opcode++)
     if (trial_can_apply(opcode, hlo_op_type(x)))
       trial_result(t, trial_apply(opcode, x, y), "%s", hlo_op_table[opcode].name);
   add_comparisons(t, x, y);
   add_conversions(t, x);
+  if (hlo_type_in(hlo_op_type(x), HLO_FLOATS)) add_reduced_precisions(t, x);
   trial_result(t, hlo_select(predicate, x, y), "select");
   trial_result(t, hlo_clamp(y, x, z), "clamp");
 }
