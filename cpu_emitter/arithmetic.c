@@ -83,24 +83,31 @@ static LLVMValueRef take_lanes(hlo_codegen *g, LLVMValueRef vector, int first, i
                                 LLVMConstVector(picks, lanes), "");
 }
 
-// AVX-512's instructions on a float's fields. Narrower values use the whole register too.
-static LLVMValueRef float_field(hlo_codegen *g, const hlo_value *x, const LLVMValueRef *operands) {
+// AVX-512's instructions on a float's fields, for `lanes` lanes from `first`. They take exactly one
+// register.
+static LLVMValueRef float_field(hlo_codegen *g, const hlo_value *x, const LLVMValueRef *operands,
+                                int first, int lanes) {
   enum { CURRENT_ROUNDING = 4, THREE_QUARTERS_UP_AND_NAN_IF_NEGATIVE = 0xb };
-  int lanes = 64 / hlo_type_size(x->type), count = 0;
+  int native = 64 / hlo_type_size(x->type), count = 0;
+  if (lanes > native) {
+    LLVMValueRef low = float_field(g, x, operands, first, lanes / 2);
+    LLVMValueRef high = float_field(g, x, operands, first + lanes / 2, lanes / 2);
+    return LLVMBuildShuffleVector(g->builder, low, high, hlo_codegen_ramp(g->i32, 0, lanes), "");
+  }
   LLVMValueRef arguments[5];
   for (; count < x->operand_count; count++)
-    arguments[count] = take_lanes(g, operands[count], 0, lanes);
+    arguments[count] = take_lanes(g, operands[count], first, native);
   if (x->primitive == HLO_IR_MANTISSA)
     arguments[count++] = LLVMConstInt(g->i32, THREE_QUARTERS_UP_AND_NAN_IF_NEGATIVE, false);
-  arguments[count++] = LLVMGetPoison(hlo_codegen_type(g, x->type, lanes));
-  arguments[count++] = LLVMConstAllOnes(LLVMIntTypeInContext(g->context, lanes));
+  arguments[count++] = LLVMGetPoison(hlo_codegen_type(g, x->type, native));
+  arguments[count++] = LLVMConstAllOnes(LLVMIntTypeInContext(g->context, native));
   arguments[count++] = LLVMConstInt(g->i32, CURRENT_ROUNDING, false);
   const char *name = hlo_format(g->job, "llvm.x86.avx512.mask.%s.p%c.512",
                                 x->primitive == HLO_IR_SCALE      ? "scalef"
                                 : x->primitive == HLO_IR_EXPONENT ? "getexp"
                                                                   : "getmant",
                                 x->type == HLO_F32 ? 's' : 'd');
-  return take_lanes(g, hlo_codegen_intrinsic(g, name, 0, NULL, count, arguments), 0, x->lanes);
+  return take_lanes(g, hlo_codegen_intrinsic(g, name, 0, NULL, count, arguments), 0, lanes);
 }
 
 LLVMValueRef hlo_codegen_arithmetic(hlo_codegen *g, const hlo_value *x) {
@@ -131,7 +138,7 @@ LLVMValueRef hlo_codegen_arithmetic(hlo_codegen *g, const hlo_value *x) {
     case HLO_IR_BITCAST: return LLVMBuildBitCast(b, in[0], type, "");
     case HLO_IR_SCALE:
     case HLO_IR_EXPONENT:
-    case HLO_IR_MANTISSA: return float_field(g, x, in);
+    case HLO_IR_MANTISSA: return float_field(g, x, in, 0, x->lanes);
     case HLO_IR_FROM_F16: return LLVMBuildFPExt(b, LLVMBuildBitCast(b, in[0], half, ""), type, "");
     case HLO_IR_TO_F16: return LLVMBuildBitCast(b, LLVMBuildFPTrunc(b, in[0], half, ""), type, "");
     default: {
