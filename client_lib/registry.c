@@ -81,13 +81,17 @@ int hlo_registry_find(const hlo_registry *registry, const char *name) {
 // Finds the op of that name, if it takes `count` operands; otherwise the builder gets an error.
 static bool resolve(const hlo_registry *registry, hlo_builder *b, const char *name, int count,
                     entry *op) {
-  if (!registry || !name)
-    return hlo_builder_fail(b, HLO_INVALID_ARGUMENT, "the registry or an op's name is NULL");
   *op = entry_at(registry, hlo_registry_find(registry, name));
-  if (!op->name) return hlo_builder_reject(b, HLO_NOT_FOUND, "unknown op '%s'", name);
-  if (op->operand_count == HLO_ANY_OPERAND_COUNT || op->operand_count == count) return true;
-  return hlo_builder_reject(b, HLO_INVALID_ARGUMENT, "%s: takes %d operands, not %d", name,
-                            op->operand_count, count);
+  if (!registry || !name)
+    hlo_builder_fail(b, HLO_INVALID_ARGUMENT, "the registry or an op's name is NULL");
+  else if (!op->generator)
+    hlo_builder_reject(b, HLO_NOT_FOUND, "unknown op '%s'", name);
+  else if (op->operand_count != HLO_ANY_OPERAND_COUNT && op->operand_count != count)
+    hlo_builder_reject(b, HLO_INVALID_ARGUMENT, "%s: takes %d operands, not %d", name,
+                       op->operand_count, count);
+  else
+    return true;
+  return false;
 }
 
 // Marks the ops from `first` on as one application, over the marks of any inside it.

@@ -88,7 +88,7 @@ static uint64_t saturate(hlo_type to, double value) {
   if (isnan(value)) return 0;
   bool is_signed = hlo_type_in(to, HLO_SIGNED);
   uint64_t largest = UINT64_MAX >> (64 - 8 * hlo_type_size(to) + is_signed);
-  double limit = 2 * (double)(largest / 2 + 1);  // a power of two, so exact
+  double limit = 2 * (double)((largest >> 1) + 1);  // a power of two, so exact
   if (value >= limit) return largest;
   if (value >= 0) return (uint64_t)value;
   if (!is_signed) return 0;
