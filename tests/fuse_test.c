@@ -190,3 +190,65 @@ JOB_TEST(fuse, stores_a_long_run_of_views) {
     y = hlo_reshape(hlo_broadcast_in_dim(y, DIMS(3, 2), DIMS(1, 0)), DIMS(2, 3));
   cr_expect_gt(planned(y)->launches.count, 1);
 }
+
+JOB_TEST(fuse, joins_a_reduction_with_what_follows_it) {
+  const hlo_module *sums = roundabout_sum(2);
+  hlo_op *x = matrix(0), *zero = hlo_scalar_like(x, 0);
+  hlo_op *both =
+      hlo_reduce(b, OPS(x, hlo_reverse(x, DIMS(0))), (hlo_op *[]){zero, zero}, sums, DIMS(1));
+  const hlo_module *module =
+      built(hlo_sub(hlo_get_tuple_element(both, 0), hlo_get_tuple_element(both, 1)));
+  const hlo_program *fused = planned_for(module, true, 0), *unfused = planned_for(module, false, 0);
+  cr_assert(fused && unfused);
+  cr_expect_eq(fused->launches.count, 1);
+  cr_expect_eq(unfused->launches.count, 2);
+}
+
+JOB_TEST(fuse, gives_a_kernel_at_most_eight_reductions) {
+  hlo_op *y = hlo_dot(matrix(0), vector(1, HLO_F32));
+  for (int i = 1; i < 9; i++) y = hlo_add(y, hlo_dot(matrix(2 * i), vector(2 * i + 1, HLO_F32)));
+  cr_expect_eq(planned(y)->launches.count, 2);
+}
+
+JOB_TEST(fuse, bounds_a_view_that_reads_its_operand_twice) {
+  hlo_op *y = vector(0, HLO_F32);
+  for (int i = 0; i < 40; i++)
+    y = hlo_concatenate(b,
+                        OPS(hlo_slice(y, DIMS(5), (int64_t[]){16}, NULL),
+                            hlo_slice(y, DIMS(0), (int64_t[]){5}, NULL)),
+                        0);
+  const hlo_program *program = planned(y);
+  for (int i = 0; i < program->launches.count; i++)
+    cr_expect_leq(program->launches.at[i].fusion->callees[0]->op_count, 16);
+}
+
+// for (i = 2; i < limit; i++) x += step, where the limit and the step are part of the state.
+JOB_TEST(fuse, runs_a_counted_loop_in_place_without_its_condition) {
+  const hlo_module *callees[2];
+  for (int callee = 0; callee < 2; callee++) {
+    hlo_op *i = hlo_scalar(b, HLO_S32, 0), *x = hlo_iota(b, HLO_F32, DIMS(16), 0), *parts[4];
+    hlo_op *state = hlo_parameter_of_shape(b, 0, hlo_tuple(b, OPS(i, i, x, x))->shape, NULL);
+    for (int k = 0; k < 4; k++) parts[k] = hlo_get_tuple_element(state, k);
+    callees[callee] =
+        built(callee == HLO_WHILE_CONDITION
+                  ? hlo_lt(parts[0], parts[1])
+                  : hlo_tuple(b, OPS(hlo_add(parts[0], hlo_scalar_like(i, 1)), parts[1],
+                                     hlo_add(parts[2], parts[3]), parts[3])));
+  }
+  hlo_op *state = hlo_tuple(b, OPS(hlo_scalar(b, HLO_S32, 2), hlo_scalar(b, HLO_S32, 7),
+                                   vector(0, HLO_F32), vector(1, HLO_F32)));
+  const hlo_module *module =
+      built(hlo_get_tuple_element(hlo_while(state, callees[0], callees[1]), 2));
+  const hlo_program *program = hlo_plan(
+      job, hlo_fused_module(job, module, &(hlo_device){0}, &(hlo_options){.fusion = true}), false);
+  const hlo_step *loop = &program->steps.at[program->steps.count - 1];
+  cr_assert_eq(loop->kind, HLO_STEP_WHILE);
+  cr_expect_eq(loop->trip_count, 5);
+  cr_expect_eq(loop->blocks[HLO_WHILE_CONDITION].count, 0);
+  cr_expect_eq(loop->blocks[HLO_WHILE_BODY].count, 2);
+
+  int free_from[2] = {0}, written_by[1] = {0};
+  hlo_program_lifetimes(job, program, free_from, written_by);
+  cr_expect_geq(written_by[0], free_from[0]);
+  cr_expect_eq(free_from[1], program->launches.count);
+}

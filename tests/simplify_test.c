@@ -150,3 +150,58 @@ JOB_TEST(simplify, goes_further_under_fast_math) {
   expect_ops(simplified_loosely(with(hlo_div, HLO_F32, 3), true), "constant broadcast multiply");
   expect_ops(simplified_loosely(with(hlo_pow, HLO_F32, 2), true), "multiply");
 }
+
+static hlo_op *floats(int number, int rank, const int64_t *dims) {
+  return hlo_parameter(b, number, HLO_F32, rank, dims, NULL);
+}
+
+JOB_TEST(simplify, removes_moves_that_move_nothing) {
+  hlo_op *x = floats(0, DIMS(1, 16)), *zero = hlo_scalar(b, HLO_S32, 0);
+  hlo_op *y = hlo_reverse(hlo_transpose(hlo_opt_barrier(x), DIMS(0, 1)), DIMS(0));
+  y = hlo_pad(hlo_slice(y, DIMS(0, 0), (int64_t[]){1, 16}, NULL), hlo_scalar_like(x, 1), 2, NULL,
+              NULL, NULL);
+  y = hlo_dynamic_slice(y, OPS(zero, zero), (int64_t[]){1, 16});
+  y = hlo_dynamic_update_slice(hlo_exp(x), y, OPS(zero, zero));
+  y = hlo_concatenate(b, OPS(floats(1, DIMS(0, 16)), hlo_bitcast_convert(y, HLO_F32)), 0);
+  expect_ops(simplified(y), "");
+}
+
+JOB_TEST(simplify, makes_a_long_concatenate_a_tree) {
+  hlo_op *parts[70];
+  for (int i = 0; i < HLO_COUNT(parts); i++) parts[i] = floats(i, DIMS(2, 1 + i % 3));
+  const hlo_module *module = simplified(hlo_concatenate(b, HLO_COUNT(parts), parts, 1));
+  for (int id = 0; id < module->op_count; id++) cr_expect_leq(module->ops[id]->operand_count, 8);
+}
+
+JOB_TEST(simplify, merges_reductions_by_their_simplified_combiners) {
+  const hlo_module *sum = roundabout_sum(1);
+  const hlo_module *most = built(hlo_max(floats(0, 0, NULL), floats(1, 0, NULL)));
+  hlo_op *x = floats(0, DIMS(3, 4)), *zero = hlo_scalar_like(x, 0), *each[3];
+  for (int i = 0; i < 3; i++) each[i] = hlo_reduce(b, 1, &x, &zero, i < 2 ? sum : most, DIMS(1));
+  const hlo_module *module = simplified(hlo_tuple(b, 3, each));
+  expect_ops(module, "constant reduce reduce tuple");
+  expect_ops(hlo_result(module, 0)->callees[0], "add");
+}
+
+JOB_TEST(simplify, leaves_no_op_an_empty_operand) {
+  const hlo_module *sum = roundabout_sum(1), *sums = roundabout_sum(2);
+  hlo_op *none = floats(0, DIMS(3, 0)), *x = floats(1, DIMS(3, 4)), *one = hlo_scalar_like(x, 1);
+  hlo_op *no_components = hlo_iota(b, HLO_S32, DIMS(2, 0), 0), *updates = floats(2, DIMS(2, 3, 4));
+  hlo_indexing whole = {.window_dims = {DIMS(1, 2)}, .index_vector_dim = 1};
+  hlo_window window = {.rank = 2, .sizes = (int64_t[]){2, 2}, .low = (int64_t[]){0, 3}};
+  hlo_op *results[] = {
+      hlo_pad(none, one, DIMS(0, 2), NULL, NULL),
+      hlo_reduce(b, OPS(none, none), (hlo_op *[]){one, one}, sums, DIMS(1)),
+      hlo_reduce_window(b, 1, &none, &one, sum, &window),
+      hlo_dot(none, floats(3, DIMS(0, 5))),
+      hlo_gather(x, no_components, &whole, DIMS(3, 4)),
+      hlo_scatter(b, OPS(x, x), no_components, (hlo_op *[]){updates, updates}, sums, &whole, false),
+      hlo_scatter(b, 1, &x, no_components, (hlo_op *[]){floats(4, DIMS(2, 3, 0))}, sum, &whole,
+                  false),
+  };
+  const hlo_module *module = simplified(hlo_tuple(b, HLO_COUNT(results), results));
+  for (int id = 0; id < module->op_count; id++)
+    for (int i = 0; i < module->ops[id]->operand_count; i++)
+      cr_expect(module->ops[id]->operands[i]->shape->element_count ||
+                module->ops[id]->operands[i]->shape->type == HLO_TUPLE);
+}

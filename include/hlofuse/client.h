@@ -59,7 +59,7 @@ HLO_API int hlo_executable_result_count(const hlo_executable *executable);
 HLO_API const hlo_shape *hlo_executable_parameter_shape(const hlo_executable *executable,
                                                         int index);
 HLO_API const hlo_shape *hlo_executable_result_shape(const hlo_executable *executable, int index);
-// The number of kernels that one execution launches.
+// The number of kernel launches in the program. One in a loop or a branch counts once.
 HLO_API int hlo_executable_kernel_count(const hlo_executable *executable);
 // The memory that one execution needs for values between kernels.
 HLO_API int64_t hlo_executable_scratch_bytes(const hlo_executable *executable);

@@ -14,7 +14,7 @@ HLO_API hlo_op *hlo_while(hlo_op *state, const hlo_module *condition, const hlo_
 // s32, an index out of range picks the last.
 HLO_API hlo_op *hlo_conditional(hlo_op *index, int count, const hlo_module *const *branches,
                                 hlo_op *const *operands);
-// Gives x, and no rewrite looks through it.
+// Gives x. The compiler treats it as x.
 HLO_API hlo_op *hlo_opt_barrier(hlo_op *x);
 
 // No op has a side effect, so tokens only flow through a program.

@@ -47,6 +47,15 @@ static inline hlo_op *vector(int number, hlo_type type) {
   return hlo_parameter(b, number, type, DIMS(16), NULL);
 }
 
+// A combiner of `count` pairs of f32 that adds each pair, by way of ops that simplify away.
+static inline const hlo_module *roundabout_sum(int count) {
+  hlo_op *sums[2];
+  for (int i = 0; i < count; i++)
+    sums[i] = hlo_add(hlo_neg(hlo_neg(hlo_parameter(b, i, HLO_F32, 0, NULL, NULL))),
+                      hlo_parameter(b, count + i, HLO_F32, 0, NULL, NULL));
+  return built(count == 1 ? sums[0] : hlo_tuple(b, count, sums));
+}
+
 // An array for each leaf of the shapes: for floats the special values first, then varied ones.
 static inline void **test_arrays(int count, hlo_op *const *ops) {
   static const double special[] = {-0.0, 0, NAN, INFINITY, -INFINITY, 1e-40, -1, 3e38};

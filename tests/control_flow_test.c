@@ -1,0 +1,193 @@
+// Loops, branches and scatters in random programs, where the hard part is which array lives where.
+#include "tests/support/building.h"
+#include "tests/support/trial.h"
+
+enum { LENGTH = 37, ARRAYS = 4, MAX_VALUES = 64 };
+
+// The s32[LENGTH] values of one module so far.
+typedef struct scope {
+  uint64_t *random;
+  hlo_builder *b;
+  int count;
+  hlo_op *values[MAX_VALUES];
+} scope;
+
+static void grow(scope *s, int depth);
+
+static int below(scope *s, int limit) { return sample_below(s->random, limit); }
+static hlo_op *any(scope *s) { return s->values[below(s, s->count)]; }
+static hlo_op *number(scope *s, int value) { return hlo_scalar(s->b, HLO_S32, value); }
+
+static hlo_op *first_of(hlo_op *x) {
+  return hlo_reshape(hlo_slice(x, DIMS(0), (int64_t[]){1}, NULL), 0, NULL);
+}
+
+static void take_arrays(scope *s, hlo_op *tuple) {
+  for (int i = 0; i < ARRAYS; i++) s->values[s->count++] = hlo_get_tuple_element(tuple, i);
+}
+
+// A state is ARRAYS arrays and a counter. With `steady`, many stay where they were.
+static hlo_op *pick_state(scope *s, hlo_op *counter, bool steady) {
+  hlo_op *elements[ARRAYS + 1] = {[ARRAYS] = counter};
+  for (int i = 0; i < ARRAYS; i++) elements[i] = steady && !below(s, 4) ? s->values[i] : any(s);
+  return hlo_tuple(s->b, ARRAYS + 1, elements);
+}
+
+static scope open_scope(uint64_t *random) {
+  scope s = {.random = random};
+  ASSERT_SUCCEEDS(hlo_builder_create("callee", &s.b, &error));
+  return s;
+}
+
+static hlo_module *close_scope(scope *s, hlo_op *root) {
+  hlo_module *module = NULL;
+  ASSERT_SUCCEEDS(hlo_builder_finish(s->b, root, &module, &error));
+  hlo_builder_destroy(s->b);
+  return module;
+}
+
+static hlo_module *random_body(uint64_t *random, const hlo_op *state, int stride, int depth) {
+  scope s = open_scope(random);
+  hlo_op *parameter = hlo_parameter_of_shape(s.b, 0, state->shape, NULL);
+  take_arrays(&s, parameter);
+  for (int i = below(&s, 5); i > 0; i--) grow(&s, depth);
+  hlo_op *counter = hlo_add(hlo_get_tuple_element(parameter, ARRAYS), number(&s, stride));
+  return close_scope(&s, pick_state(&s, counter, true));
+}
+
+static hlo_module *counter_below(const hlo_op *state, int limit) {
+  scope s = open_scope(NULL);
+  hlo_op *counter =
+      hlo_get_tuple_element(hlo_parameter_of_shape(s.b, 0, state->shape, NULL), ARRAYS);
+  return close_scope(&s, hlo_lt(counter, number(&s, limit)));
+}
+
+static hlo_module *scalar_sum(void) {
+  scope s = open_scope(NULL);
+  hlo_op *x = hlo_parameter(s.b, 0, HLO_S32, 0, NULL, NULL);
+  return close_scope(&s, hlo_add(x, hlo_parameter(s.b, 1, HLO_S32, 0, NULL, NULL)));
+}
+
+static void add_loop(scope *s, int depth) {
+  hlo_op *start = below(s, 2) ? number(s, 0) : hlo_and(first_of(any(s)), number(s, 1));
+  hlo_op *state = pick_state(s, start, false);
+  hlo_module *condition = counter_below(state, below(s, 5));
+  hlo_module *body = random_body(s->random, state, 1 + !below(s, 4), depth);
+  take_arrays(s, hlo_while(state, condition, body));
+  hlo_module_destroy(condition);
+  hlo_module_destroy(body);
+}
+
+static void add_branches(scope *s, int depth) {
+  int count = 1 + below(s, 3);
+  hlo_op *index = hlo_rem(first_of(any(s)), number(s, 4)), *operands[3];
+  if (count == 2 && below(s, 2)) index = hlo_lt(index, number(s, 1));
+  hlo_module *branches[3];
+  for (int i = 0; i < count; i++) {
+    operands[i] = pick_state(s, number(s, i), false);
+    branches[i] = random_body(s->random, operands[i], 1, depth);
+  }
+  take_arrays(s, hlo_conditional(index, count, (const hlo_module *const *)branches, operands));
+  for (int i = 0; i < count; i++) hlo_module_destroy(branches[i]);
+}
+
+static hlo_op *random_array(scope *s) {
+  hlo_op *x = any(s), *y = any(s), *place = hlo_rem(any(s), number(s, LENGTH + 3)), *made = NULL;
+  hlo_module *sum = scalar_sum();
+  hlo_ints first = {DIMS(0)};
+  hlo_indexing each = {.collapsed_dims = first, .index_map = first, .index_vector_dim = 1};
+  switch (below(s, 8)) {
+    case 0: made = hlo_reverse(x, DIMS(0)); break;
+    case 1: made = hlo_scatter(s->b, 1, &x, place, &y, sum, &each, false); break;
+    case 2: made = hlo_gather(x, place, &each, DIMS(1)); break;
+    case 3:
+      made = hlo_dynamic_update_slice(x, hlo_slice(y, DIMS(2), (int64_t[]){7}, NULL),
+                                      OPS(first_of(place)));
+      break;
+    case 4:
+      made = hlo_xor(y, hlo_reduce(s->b, OPS(x), (hlo_op *[]){number(s, 1)}, sum, DIMS(0)));
+      break;
+    case 5: made = hlo_broadcast_in_dim(number(s, 5), DIMS(LENGTH), 0, NULL); break;
+    default: made = hlo_add(hlo_mul(x, number(s, 3)), y);
+  }
+  hlo_module_destroy(sum);
+  return made;
+}
+
+// Adds up to ARRAYS values, with control flow nested up to `depth` deep.
+static void grow(scope *s, int depth) {
+  int choice = depth ? below(s, 5) : -1;
+  if (choice == 0) {
+    add_loop(s, depth - 1);
+  } else if (choice == 1) {
+    add_branches(s, depth - 1);
+  } else {
+    hlo_op *made = random_array(s);
+    s->values[s->count++] = made;
+  }
+}
+
+TEST_ON_BACKENDS(control_flow, random_programs_match_the_reference) {
+  backend way = *on;
+  for (int seed = 0; seed < (on->kind == HLO_BACKEND_OPENCL ? 3 : 60); seed++) {
+    if (!backend_takes(on, seed)) continue;
+    trial *t = trial_create((uint64_t)seed, "control flow");
+    scope s = {.random = &t->random, .b = t->b};
+    for (; s.count < 3; s.count++)
+      s.values[s.count] = trial_parameter(t, HLO_S32, DIMS(LENGTH), NULL);
+    grow(&s, 0);
+    (seed % 3 == 1 ? add_branches : add_loop)(&s, 2);
+    grow(&s, 1);
+    for (int i = 0; i < 5; i++) trial_result(t, i < 3 ? s.values[4 + i] : any(&s), "result %d", i);
+    way.unfused = seed % 7 == 6;
+    trial_check(t, &way);
+  }
+}
+
+// The state is (((), x, empty), i), and each trip adds one to x and to i.
+TEST_ON_BACKENDS(control_flow, state_may_be_nested_and_partly_empty) {
+  trial *t = trial_create(1, "nested state");
+  hlo_op *inner =
+      hlo_tuple(t->b, OPS(hlo_tuple(t->b, 0, NULL), trial_parameter(t, HLO_F32, DIMS(5), NULL),
+                          trial_parameter(t, HLO_F32, DIMS(0), NULL)));
+  hlo_op *state = hlo_tuple(t->b, OPS(inner, hlo_scalar(t->b, HLO_S32, 0)));
+
+  scope s = open_scope(NULL);
+  hlo_op *old = hlo_parameter_of_shape(s.b, 0, state->shape, NULL);
+  hlo_module *condition = close_scope(&s, hlo_ne(hlo_get_tuple_element(old, 1), number(&s, 3)));
+  s = open_scope(NULL);
+  old = hlo_parameter_of_shape(s.b, 0, state->shape, NULL);
+  hlo_op *parts[3];
+  for (int i = 0; i < 3; i++) parts[i] = hlo_get_tuple_element(hlo_get_tuple_element(old, 0), i);
+  parts[1] = hlo_add(parts[1], hlo_scalar_like(parts[1], 1));
+  hlo_op *counter = hlo_add(hlo_get_tuple_element(old, 1), number(&s, 1));
+  hlo_module *body = close_scope(&s, hlo_tuple(s.b, OPS(hlo_tuple(s.b, 3, parts), counter)));
+
+  inner = hlo_get_tuple_element(hlo_while(state, condition, body), 0);
+  trial_result(t, hlo_get_tuple_element(inner, 1), "x");
+  trial_result(t, hlo_get_tuple_element(inner, 2), "empty");
+  hlo_module_destroy(condition);
+  hlo_module_destroy(body);
+  trial_check(t, on);
+}
+
+static hlo_op *scalar_parameter(scope *s) { return hlo_parameter(s->b, 0, HLO_S32, 0, NULL, NULL); }
+
+TEST_ON_BACKENDS(control_flow, loops_nest_as_deep_as_calls_may) {
+  scope s = open_scope(NULL);
+  hlo_module *condition = close_scope(&s, hlo_gt(scalar_parameter(&s), number(&s, 9)));
+  s = open_scope(NULL);
+  hlo_module *body = close_scope(&s, hlo_div(scalar_parameter(&s), number(&s, 2)));
+  for (int depth = 1; depth < HLO_MAX_DEPTH; depth++) {
+    hlo_module *inner = body;
+    s = open_scope(NULL);
+    body = close_scope(&s, hlo_while(scalar_parameter(&s), condition, inner));
+    hlo_module_destroy(inner);
+  }
+  trial *t = trial_create(1, "deep loops");
+  hlo_op *x = trial_parameter(t, HLO_S32, 0, NULL, &(int32_t){1000});
+  trial_result(t, hlo_while(x, condition, body), "x");
+  hlo_module_destroy(condition);
+  hlo_module_destroy(body);
+  trial_check(t, on);
+}
