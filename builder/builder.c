@@ -24,6 +24,8 @@ void hlo_builder_destroy(hlo_builder *b) {
   free(b);
 }
 
+void hlo_builder_serve_pass(hlo_builder *b) { b->in_pass = true; }
+
 // ---- Errors
 
 hlo_status hlo_builder_status(const hlo_builder *b, hlo_error *error) {
@@ -138,6 +140,10 @@ hlo_op *hlo_builder_add(hlo_builder *b, const hlo_op *prototype) {
   hlo_module *module = b->module;
   if (hlo_infer_shape(&module->arena, prototype, &op.shape, &b->error) != HLO_OK)
     return hlo_builder_blame(b, name);
+  for (int i = 0; i < op.callee_count; i++)
+    if (op.callees[i]->depth >= HLO_MAX_DEPTH + (b->in_pass ? HLO_PASS_DEPTH : 0))
+      return hlo_builder_reject(b, HLO_INVALID_ARGUMENT, "%s: calls nest more than %d deep", name,
+                                HLO_MAX_DEPTH);
 
   op.id = module->op_count;
   op.builder = b;

@@ -11,6 +11,9 @@
 // Returns NULL after any error, or if an operand is NULL.
 hlo_op *hlo_builder_add(hlo_builder *b, const hlo_op *prototype);
 
+// Lets calls nest HLO_PASS_DEPTH deeper.
+void hlo_builder_serve_pass(hlo_builder *b);
+
 // Keeps `module` alive for as long as the module being built, which may then point into it.
 void hlo_builder_retain(hlo_builder *b, const hlo_module *module);
 

@@ -8,7 +8,7 @@
 struct hlo_builder {
   hlo_module *module;  // one reference, so that handles outlive the finished module's owner
   int op_capacity;
-  bool finished;
+  bool finished, in_pass;
   const hlo_shape *scalar_shapes[HLO_TYPE_COUNT];  // by type, made when first needed
   hlo_error error;                                 // the first; until then its status is HLO_OK
 };

@@ -3,6 +3,9 @@
 #include "fusion/program.h"
 #include "fusion/simplify.h"
 
+// A scatter may write one element at a time, where a kernel that rewrites the array writes vectors.
+enum { MIN_ELEMENTS_PER_UPDATED = 16 };
+
 static hlo_op *flattened(hlo_simplifier *s, hlo_op *value) {
   hlo_ops leaves = {0}, kept = {0};
   hlo_list_leaves(s->draft.job, value, &leaves);
@@ -100,4 +103,55 @@ static hlo_op *simplify_conditional(hlo_simplifier *s, hlo_op op) {
 
 hlo_op *hlo_simplify_control(hlo_simplifier *s, const hlo_op *op) {
   return op->opcode == HLO_OP_WHILE ? simplify_while(s, *op) : simplify_conditional(s, *op);
+}
+
+// ---- Small updates of the state
+
+static const hlo_module *overwriting_combiner(hlo_job *job, hlo_type type) {
+  hlo_draft draft = hlo_draft_begin(job, "overwrite", NULL);
+  const hlo_shape *scalar = hlo_draft_shape(draft, type, 0, NULL);
+  hlo_draft_parameter(draft, 0, scalar, NULL);
+  return hlo_draft_finish(draft, hlo_draft_parameter(draft, 1, scalar, NULL));
+}
+
+// A dynamic-update-slice along one dimension becomes a scatter, which works in place. A loop that
+// fills an array row by row then takes linear time, not quadratic.
+hlo_op *hlo_simplify_state_update(hlo_simplifier *s, const hlo_op *op) {
+  if (op->opcode != HLO_OP_DYNAMIC_UPDATE_SLICE || hlo_state_index(op->operands[0]) < 0)
+    return NULL;
+  const hlo_shape *whole = op->shape, *part = op->operands[1]->shape;
+  int64_t along = 0, all[HLO_MAX_RANK];
+  int shorter = 0;
+  for (int d = 0; d < whole->rank; d++) {
+    all[d] = d;
+    if (part->dims[d] < whole->dims[d]) along = d;
+    shorter += part->dims[d] < whole->dims[d];
+  }
+  hlo_op *start = op->operands[2 + along];
+  if (shorter != 1 || whole->dims[along] / part->dims[along] < MIN_ELEMENTS_PER_UPDATED ||
+      whole->dims[along] > INT32_MAX || hlo_type_size(start->shape->type) < 4)
+    return NULL;
+
+  double last = (double)(whole->dims[along] - part->dims[along]);
+  hlo_op *bounds[] = {hlo_simplified_fill(s, start->shape, 0), start,
+                      hlo_simplified_fill(s, start->shape, last)};
+  hlo_op *index = hlo_simplified(
+      s,
+      &(hlo_op){
+          .opcode = HLO_OP_CLAMP, .shape = start->shape, .operand_count = 3, .operands = bounds});
+  hlo_ints zero = {1, (int64_t[]){0}};
+  hlo_ints lists[] = {[HLO_INDEXING_WINDOW_DIMS] = {whole->rank, all},
+                      [HLO_INDEXING_INDEX_MAP] = {1, &along},
+                      [HLO_INDEXING_VECTOR_DIM] = zero,
+                      [HLO_INDEXING_SORTED] = zero,
+                      [HLO_SCATTER_UNIQUE_INDICES] = zero};
+  const hlo_module *combiner = overwriting_combiner(s->draft.job, whole->type);
+  return hlo_interned(s, (hlo_op){.opcode = HLO_OP_SCATTER,
+                                  .shape = whole,
+                                  .operand_count = 3,
+                                  .operands = (hlo_op *[]){op->operands[0], index, op->operands[1]},
+                                  .attribute_count = HLO_COUNT(lists),
+                                  .attributes = lists,
+                                  .callee_count = 1,
+                                  .callees = &combiner});
 }

@@ -13,6 +13,7 @@ hlo_draft hlo_draft_begin(hlo_job *job, const char *name, const hlo_module *old)
   hlo_draft draft = {.job = job};
   hlo_job_check(job, hlo_builder_create(name, &draft.b, job->error));
   hlo_job_adopt(job, release_builder, draft.b);
+  hlo_builder_serve_pass(draft.b);
   hlo_builder_retain(draft.b, old);
   return draft;
 }

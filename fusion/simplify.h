@@ -48,6 +48,7 @@ hlo_op *hlo_simplify_control(hlo_simplifier *s, const hlo_op *op);
 // Each returns something simpler than the op, or NULL.
 hlo_op *hlo_simplify_layout(hlo_simplifier *s, const hlo_op *op);
 hlo_op *hlo_simplify_degenerate(hlo_simplifier *s, const hlo_op *op);
+hlo_op *hlo_simplify_state_update(hlo_simplifier *s, const hlo_op *op);
 hlo_op *hlo_simplify_algebra(hlo_simplifier *s, const hlo_op *op);
 hlo_op *hlo_fold(hlo_simplifier *s, const hlo_op *op);
 

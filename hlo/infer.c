@@ -41,11 +41,8 @@ static bool check_signature(hlo_inference *in, const hlo_op *op) {
 
   if (wanted->callee_count >= 0 && op->callee_count != wanted->callee_count)
     return hlo_reject(in, "takes %d callees, not %d", wanted->callee_count, op->callee_count);
-  for (int i = 0; i < op->callee_count; i++) {
+  for (int i = 0; i < op->callee_count; i++)
     if (!op->callees || !op->callees[i]) return hlo_reject(in, "the callee is NULL");
-    if (op->callees[i]->depth >= HLO_MAX_DEPTH)
-      return hlo_reject(in, "calls nest more than %d deep", HLO_MAX_DEPTH);
-  }
   return true;
 }
 

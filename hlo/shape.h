@@ -6,7 +6,8 @@
 #include "hlo/type.h"
 
 // Recursion over nested calls or tuples is safe, since neither may be deeper than this.
-enum { HLO_MAX_DEPTH = 128 };
+// Passes may nest calls a little further, as when they put an op in a chain in a fusion.
+enum { HLO_MAX_DEPTH = 128, HLO_PASS_DEPTH = 8 };
 
 struct hlo_shape {
   hlo_type type;

@@ -49,7 +49,7 @@ static void verify_module(hlo_job *job, hlo_map *seen, const hlo_module *module)
   void **visited = hlo_map_slot(job, seen, (const void *)&module, sizeof(hlo_module *));
   if (*visited) return;
   *visited = seen;
-  if (module->depth > HLO_MAX_DEPTH)
+  if (module->depth > HLO_MAX_DEPTH + HLO_PASS_DEPTH)
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "'%s': calls nest too deep", module->name);
   if (!hlo_module_holds(module, module->root))
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "'%s': the root is not in the module", module->name);

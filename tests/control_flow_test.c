@@ -101,8 +101,8 @@ static hlo_op *random_array(scope *s) {
     case 1: made = hlo_scatter(s->b, 1, &x, place, &y, sum, &each, false); break;
     case 2: made = hlo_gather(x, place, &each, DIMS(1)); break;
     case 3:
-      made = hlo_dynamic_update_slice(x, hlo_slice(y, DIMS(2), (int64_t[]){7}, NULL),
-                                      OPS(first_of(place)));
+      made = hlo_dynamic_update_slice(
+          x, hlo_slice(y, DIMS(2), (int64_t[]){below(s, 2) ? 4 : 9}, NULL), OPS(first_of(place)));
       break;
     case 4:
       made = hlo_xor(y, hlo_reduce(s->b, OPS(x), (hlo_op *[]){number(s, 1)}, sum, DIMS(0)));

@@ -222,6 +222,14 @@ JOB_TEST(fuse, bounds_a_view_that_reads_its_operand_twice) {
     cr_expect_leq(program->launches.at[i].fusion->callees[0]->op_count, 16);
 }
 
+// The plan is not run, but the module that it is made from is checked.
+static const hlo_program *planned_loop(hlo_op *root) {
+  const hlo_module *module = built(root);
+  const hlo_module *fused =
+      hlo_fused_module(job, module, &(hlo_device){0}, &(hlo_options){.fusion = true});
+  return hlo_plan(job, alike(module, fused), false);
+}
+
 // for (i = 2; i < limit; i++) x += step, where the limit and the step are part of the state.
 JOB_TEST(fuse, runs_a_counted_loop_in_place_without_its_condition) {
   const hlo_module *callees[2];
@@ -237,10 +245,8 @@ JOB_TEST(fuse, runs_a_counted_loop_in_place_without_its_condition) {
   }
   hlo_op *state = hlo_tuple(b, OPS(hlo_scalar(b, HLO_S32, 2), hlo_scalar(b, HLO_S32, 7),
                                    vector(0, HLO_F32), vector(1, HLO_F32)));
-  const hlo_module *module =
-      built(hlo_get_tuple_element(hlo_while(state, callees[0], callees[1]), 2));
-  const hlo_program *program = hlo_plan(
-      job, hlo_fused_module(job, module, &(hlo_device){0}, &(hlo_options){.fusion = true}), false);
+  const hlo_program *program =
+      planned_loop(hlo_get_tuple_element(hlo_while(state, callees[0], callees[1]), 2));
   const hlo_step *loop = &program->steps.at[program->steps.count - 1];
   cr_assert_eq(loop->kind, HLO_STEP_WHILE);
   cr_expect_eq(loop->trip_count, 5);
@@ -251,4 +257,27 @@ JOB_TEST(fuse, runs_a_counted_loop_in_place_without_its_condition) {
   hlo_program_lifetimes(job, program, free_from, written_by);
   cr_expect_geq(written_by[0], free_from[0]);
   cr_expect_eq(free_from[1], program->launches.count);
+}
+
+JOB_TEST(fuse, updates_a_row_of_loop_state_without_copying_the_rest) {
+  const hlo_module *callees[2];
+  for (int callee = 0; callee < 2; callee++) {
+    hlo_op *zero = hlo_scalar(b, HLO_S32, 0), *rows = hlo_iota(b, HLO_S32, DIMS(64, 8), 0);
+    hlo_op *state = hlo_parameter_of_shape(b, 0, hlo_tuple(b, OPS(zero, rows))->shape, NULL);
+    hlo_op *i = hlo_get_tuple_element(state, 0), *next = hlo_add(i, hlo_scalar_like(i, 1));
+    rows = hlo_dynamic_update_slice(hlo_get_tuple_element(state, 1),
+                                    hlo_iota(b, HLO_S32, DIMS(1, 8), 1), OPS(i, zero));
+    callees[callee] = built(callee == HLO_WHILE_CONDITION ? hlo_lt(i, hlo_scalar_like(i, 70))
+                                                          : hlo_tuple(b, OPS(next, rows)));
+  }
+  hlo_op *state =
+      hlo_tuple(b, OPS(hlo_scalar(b, HLO_S32, 0), hlo_iota(b, HLO_S32, DIMS(64, 8), 0)));
+  const hlo_program *program =
+      planned_loop(hlo_get_tuple_element(hlo_while(state, callees[0], callees[1]), 1));
+  hlo_steps body = program->steps.at[program->steps.count - 1].blocks[HLO_WHILE_BODY];
+  cr_assert_gt(body.count, 0);
+  for (int i = 0; i < body.count; i++) {
+    const hlo_op *root = program->launches.at[body.at[i].launch].fusion->callees[0]->root;
+    cr_expect(root->opcode == HLO_OP_SCATTER || root->shape->element_count <= 1);
+  }
 }

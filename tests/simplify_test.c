@@ -178,7 +178,7 @@ JOB_TEST(simplify, merges_reductions_by_their_simplified_combiners) {
   const hlo_module *most = built(hlo_max(floats(0, 0, NULL), floats(1, 0, NULL)));
   hlo_op *x = floats(0, DIMS(3, 4)), *zero = hlo_scalar_like(x, 0), *each[3];
   for (int i = 0; i < 3; i++) each[i] = hlo_reduce(b, 1, &x, &zero, i < 2 ? sum : most, DIMS(1));
-  const hlo_module *module = simplified(hlo_tuple(b, 3, each));
+  const hlo_module *module = simplified_loosely(hlo_tuple(b, 3, each), false);
   expect_ops(module, "constant reduce reduce tuple");
   expect_ops(hlo_result(module, 0)->callees[0], "add");
 }
