@@ -86,6 +86,7 @@ class Programs(unittest.TestCase):
             ("reference", "hlo", "tanh("),
             ("reference", "composed", "Relu,Tanh"),
             ("cpu", "fused", "fusion("),
+            ("cpu", "dot", "subgraph cluster_"),
             ("cpu", "kernel", "store"),
             ("cpu", "llvm", "define "),
             ("cpu", "asm", "ret"),
