@@ -1,4 +1,5 @@
 // The pass that removes complex types and tokens keeps what a program computes.
+#include "tests/support/allocations.h"
 #include "tests/support/passes.h"
 #include "tests/support/trial.h"
 
@@ -182,4 +183,23 @@ JOB_TEST(complex, leaves_a_real_module_as_it_is) {
   hlo_op *x = vector(0, HLO_F32);
   const hlo_module *module = built(hlo_call(b, callee, 1, &x));
   cr_expect_eq(hlo_lower_types(job, module), module);
+}
+
+static void lower(hlo_job *inner, void *module) { hlo_lower_types(inner, module); }
+
+JOB_TEST(complex, reports_exhausted_memory_wherever_it_happens) {
+  const hlo_module *multiply = combiner(hlo_mul, HLO_C128);
+  hlo_op *z = hlo_div(hlo_asin(vector(0, HLO_C128)), vector(1, HLO_C128));
+  hlo_op *one = hlo_scalar_like(z, 1), *product = hlo_reduce(b, 1, &z, &one, multiply, DIMS(0));
+  const hlo_module *module =
+      built(hlo_tuple(b, OPS(hlo_bitcast_convert(product, HLO_C64), hlo_create_token(b))));
+  hlo_status status = HLO_OUT_OF_MEMORY;
+  long allowed = 0;
+  for (; status == HLO_OUT_OF_MEMORY; allowed++) {
+    fail_allocation_after(allowed);
+    status = hlo_job_run(lower, (void *)module, &(hlo_error){0});
+    fail_allocation_after(-1);
+  }
+  cr_expect_eq(status, HLO_OK);
+  cr_expect_gt(allowed, 1);
 }

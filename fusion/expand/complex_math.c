@@ -177,7 +177,7 @@ static pair sigmoid(pair z) {
 // `excess` is |z|^2 - 1, and has to be accurate only near the unit circle.
 static pair logarithm_given(pair z, val excess) {
   scaled s = scale_point(z.re, z.im);
-  val length = true_length(s), is_near = hlo_and(above(length, 0.625), below(length, 4));
+  val length = true_length(s), is_near = hlo_and(above(length, 0.5), below(length, 4));
   return (pair){choose(is_near, times(hlo_log1p(excess), 0.5), log_length(s)),
                 hlo_atan2(z.im, z.re)};
 }
@@ -232,17 +232,19 @@ static pair hyperbolic_tangent(pair z) {
 
 // ---- Inverse functions
 
-// The legs of the angles that are the real parts of asin z and acos z, and the magnitude of their
-// imaginary parts. This is Kahan's method, whose products of two roots never cancel.
+// If asin z = a + ib, then z = sin a cosh b + i cos a sinh b, and sqrt(1 - z^2) = cos a cosh b -
+// i sin a sinh b. So a is the angle with the legs x and `leg`, and nothing cancels in sinh b.
 typedef struct arc {
   val leg, im;
 } arc;
 
 static arc arc_of(pair z) {
   val x = hlo_abs(z.re), y = hlo_abs(z.im);
-  pair left = square_root((pair){sub(num(x, 1), x), y}), right = square_root((pair){plus(x, 1), y});
-  val leg = add(mul(left.re, right.re), mul(left.im, right.im));
-  val im = hlo_asinh(add(mul(left.re, right.im), mul(left.im, right.re)));
+  const double lift = 0x1p16;  // squared, it makes 2xy normal for a subnormal y
+  pair radicand = {times(add(mul(sub(num(x, 1), x), plus(x, 1)), square(y)), lift * lift),
+                   mul(x, times(y, 2 * lift * lift))};
+  pair root = times_real(square_root(radicand), num(x, 1 / lift));
+  val leg = root.re, im = hlo_asinh(hlo_pair_abs((pair){y, root.im}));
   scaled s = scale_point(x, y);
   return (arc){number_if(equals(x, 0), 1, choose(s.is_huge, y, leg)),
                choose(s.is_huge, plus(log_length(s), LN_2), im)};
