@@ -30,8 +30,8 @@ static const function functions[] = {
     {HLO_OP_ABS, 2, EACH_PART, EVERYTHING},     {HLO_OP_SIGN, 3, EACH_PART, EVERYTHING},
     {HLO_OP_SQRT, 3, EACH_PART, EVERYTHING},    {HLO_OP_RSQRT, 5, EACH_PART, FINITE},
     {HLO_OP_CBRT, 6, EACH_PART, EVERYTHING},    {HLO_OP_EXP, 5, EACH_PART, EVERYTHING},
-    {HLO_OP_EXPM1, 5, LARGER_PART, EVERYTHING}, {HLO_OP_LOG, 4, EACH_PART, EVERYTHING},
-    {HLO_OP_LOG1P, 4, EACH_PART, EVERYTHING},   {HLO_OP_SIGMOID, 8, LARGER_PART, MODERATE},
+    {HLO_OP_EXPM1, 5, LARGER_PART, EVERYTHING}, {HLO_OP_LOG, 3, EACH_PART, EVERYTHING},
+    {HLO_OP_LOG1P, 3, EACH_PART, EVERYTHING},   {HLO_OP_SIGMOID, 8, LARGER_PART, MODERATE},
     {HLO_OP_SIN, 5, EACH_PART, EVERYTHING},     {HLO_OP_COS, 5, EACH_PART, EVERYTHING},
     {HLO_OP_TAN, 7, EACH_PART, EVERYTHING},     {HLO_OP_SINH, 5, EACH_PART, EVERYTHING},
     {HLO_OP_COSH, 5, EACH_PART, EVERYTHING},    {HLO_OP_TANH, 7, EACH_PART, EVERYTHING},
@@ -99,7 +99,8 @@ static void draw(const function *fn, const format *f, int operand, void *array) 
 }
 
 static number element_at(const format *f, const void *array, int64_t i) {
-  return CMPLXL(hlo_element_get(f->part, array, 2 * i), hlo_element_get(f->part, array, 2 * i + 1));
+  return hlo_wide_of(hlo_element_get(f->part, array, 2 * i),
+                     hlo_element_get(f->part, array, 2 * i + 1));
 }
 
 // ---- Errors
@@ -131,9 +132,9 @@ static double error_of(const function *fn, const format *f, number z, number w, 
   bool is_finite = isfinite(creall(z)) && isfinite(cimagl(z));
   // StableHLO, unlike C, makes no exception for an infinite real part.
   if ((fn->opcode == HLO_OP_EXP || fn->opcode == HLO_OP_EXPM1) && !isfinite(cimagl(z)))
-    want = CMPLXL(NAN, NAN);
+    want = hlo_wide_of(NAN, NAN);
   if (fn->opcode == HLO_OP_LOG1P && fabsl(creall(want)) < 0.01)
-    want = CMPLXL(log_distance_from_minus_one(z), cimagl(want));
+    want = hlo_wide_of(log_distance_from_minus_one(z), cimagl(want));
   // For C, a quotient with one infinite part is infinite whatever the other is.
   if (fn->opcode == HLO_OP_DIV && isinf(cabsl(z)) && isinf(cabsl(want)))
     return isinf(cabsl(got)) ? 0 : INFINITY;
@@ -144,8 +145,8 @@ static double error_of(const function *fn, const format *f, number z, number w, 
   bool sign_counts = fn->measure == EACH_PART && fn->domain == EVERYTHING && is_finite &&
                      !(fn->opcode == HLO_OP_LOG1P && creall(z) == 0);
   if (!is_finite && (isnan(creall(z)) || isnan(cimagl(z)) || isnan(creall(want) + cimagl(want)))) {
-    got = CMPLXL(fabsl(creall(got)), fabsl(cimagl(got)));
-    want = CMPLXL(fabsl(creall(want)), fabsl(cimagl(want)));
+    got = hlo_wide_of(fabsl(creall(got)), fabsl(cimagl(got)));
+    want = hlo_wide_of(fabsl(creall(want)), fabsl(cimagl(want)));
   }
   double error = fmax(part_error(f, creall(got), creall(want), sizes[0], sign_counts),
                       part_error(f, cimagl(got), cimagl(want), sizes[1], sign_counts));
