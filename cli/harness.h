@@ -44,11 +44,11 @@ typedef struct {
   {"backend", required_argument, NULL, 'b'}, {"threads", required_argument, NULL, 't'},        \
       {"device", required_argument, NULL, 'd'}, {"vector-bits", required_argument, NULL, 'w'}, \
       {"fast-math", no_argument, NULL, 'f'}
-#define CLIENT_OPTIONS_HELP                                                         \
-  "  --backend NAME     cpu (the default), opencl or reference\n"                   \
-  "  --threads N        the most CPU threads to use (default: one for each core)\n" \
-  "  --device N         the OpenCL device, as numbered by `hlofuse devices`\n"      \
-  "  --vector-bits N    the widest CPU vectors to use: 128, 256 or 512\n"           \
+#define CLIENT_OPTIONS_HELP                                                               \
+  "  --backend NAME     cpu (the default), opencl or reference\n"                         \
+  "  --threads N        the most CPU threads (default: OMP_NUM_THREADS, or one a core)\n" \
+  "  --device N         the OpenCL device, as numbered by `hlofuse devices`\n"            \
+  "  --vector-bits N    the widest CPU vectors to use: 128, 256 or 512\n"                 \
   "  --fast-math        let results differ from op-by-op rounding\n"
 
 // Takes one of CLIENT_OPTIONS, or returns false.

@@ -90,6 +90,8 @@ static void parse_options(command *c, int argc, char **argv, bool *given) {
   if (given['s'] && given['r']) usage_error("give --seconds or --runs, not both");
   if (c->output_dir && !*c->output_dir) usage_error("--output-dir needs a folder");
   if (c->stage == HLO_DUMP_OPENCL && !given['b']) c->client.backend = HLO_BACKEND_OPENCL;
+  if (given['d'] && c->client.backend != HLO_BACKEND_OPENCL)
+    usage_error("--device needs --backend opencl");
 }
 
 // `words` is what is left of the command line without its options.

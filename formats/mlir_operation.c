@@ -157,6 +157,14 @@ static void read_inline_attribute(hlo_lexer *in, arguments *found) {
   if (is_word && hlo_lexer_at(in, "<")) hlo_lexer_skip(in);
 }
 
+// A region knows only those results of an outer name that its own text uses.
+static hlo_op *read_value(hlo_lexer *in, const hlo_mlir_scope *scope) {
+  hlo_lexer place = *in;
+  hlo_op *value = *hlo_mlir_read_operand(in, scope);
+  if (!value) hlo_lexer_expected(&place, "the end of the region");
+  return value;
+}
+
 static void read_argument(hlo_lexer *in, arguments *found, bool parenthesised) {
   hlo_mlir_operation *operation = found->operation;
   if (!hlo_lexer_at_any(in, "%")) {
@@ -168,10 +176,10 @@ static void read_argument(hlo_lexer *in, arguments *found, bool parenthesised) {
     hlo_lexer_take(in);
     hlo_lexer_take(in);
   }
-  HLO_PUSH(in->job, operation->operands, *hlo_mlir_read_operand(in, operation->scope));
+  HLO_PUSH(in->job, operation->operands, read_value(in, operation->scope));
   if (hlo_lexer_accept(in, "init")) {
     hlo_lexer_expect(in, ":");
-    HLO_PUSH(in->job, found->initial, *hlo_mlir_read_operand(in, operation->scope));
+    HLO_PUSH(in->job, found->initial, read_value(in, operation->scope));
   }
 }
 

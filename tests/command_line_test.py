@@ -40,13 +40,14 @@ class Programs(unittest.TestCase):
         (self.folder / "v.npy").write_bytes(npy((3,), -1, 0.25, 9))
 
     def command(self, line, status=0, program="hlofuse", backend="reference"):
-        """Returns standard output or, for a failure, standard error."""
+        """Returns standard output or, for an error, standard error."""
         words = [BUILD / program, "--backend", backend, *line.split()]
         done = subprocess.run(words, cwd=self.folder, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, status, f"{line}: {done.stderr}")
-        if status:
+        if status and done.stderr:
             self.assertEqual(done.stdout, "")
-        return done.stderr if status else done.stdout
+            return done.stderr
+        return done.stdout
 
     def test_run_prints_every_result(self):
         for backend in BACKENDS:
@@ -66,6 +67,35 @@ class Programs(unittest.TestCase):
             self.command(f"run --compose Relu,Sqrt v.npy --output-dir a/{backend}", backend=backend)
             saved = self.folder / "a" / backend / "0.npy"
             self.assertEqual(saved.read_bytes(), npy((3,), 0, 0.5, 3))
+
+    def test_run_prints_complex_numbers(self):
+        kind = "tensor<2xcomplex<f32>>"
+        (self.folder / "z.mlir").write_text(
+            f"func.func @main() -> {kind} {{"
+            f"%z = stablehlo.constant dense<[(1.0, -2.5), (0.1, 0.0)]> : {kind} return %z : {kind}}}"
+        )
+        self.assertEqual(self.command("run z.mlir"), "c64[2] [1-2.5j, 0.1+0j]\n")
+
+    def test_check_passes_our_own_cases(self):
+        (self.folder / "cases").symlink_to(Path(__file__).resolve().with_name("stablehlo"))
+        for backend in BACKENDS:
+            printed = self.command("check cases", backend=backend)
+            self.assertEqual(printed, "9 passed, 0 failed, 0 skipped\n")
+
+    def test_check_tells_failed_from_unsupported(self):
+        case = """func.func @main() {{
+          %x = stablehlo.constant dense<1> : tensor<{0}>
+          check.expect_eq_const %x, dense<{1}> : tensor<{0}>
+          return
+        }}
+        """
+        cases = [case.format(*row) for row in [("i8", 1), ("i4", 1), ("i8", -2)]]
+        (self.folder / "c.mlir").write_text("// -----\n".join(cases))
+        self.assertRegex(
+            self.command("check c.mlir", status=1),
+            r"^SKIP c.mlir#2: at 8:\d+: .*'i4'.*\nFAIL c.mlir#3: .* is 1, expected -2: 3 ulp apart\n"
+            r"1 passed, 1 failed, 1 skipped\n$",
+        )
 
     def test_bench_draws_missing_inputs_and_prints_json(self):
         for backend in BACKENDS:
@@ -109,6 +139,7 @@ class Programs(unittest.TestCase):
             "run p.mlir x.npy v.npy": "is f32[3], but the program's parameter 1 is f32[2,2]",
             "run p.mlir x.npy": "takes 2 inputs, but got 1",
             "run p.mlir x.npy p.mlir": "p.mlir: not a .npy file",
+            "check absent": "absent: No such file",
             "run absent.mlir": "absent.mlir: No such file",
             "run bad.mlir": "bad.mlir:3:8: the op 'stablehlo.subtrakt' is not supported",
             "run --compose Relu,Tahn v.npy": "Tahn",
@@ -125,6 +156,8 @@ class Programs(unittest.TestCase):
             "run p.mlir --threads": "--threads needs a value",
             "run p.mlir --threads two": "'two'",
             "run p.mlir --backend gpu": "cpu, opencl or reference",
+            "run p.mlir --device 1": "needs --backend opencl",
+            "check": "needs a file",
             "run p.mlir --json": "run takes no --json",
             "run --compose Relu": "one input",
             "bench p.mlir --runs 1 --seconds 1": "not both",

@@ -8,6 +8,7 @@
 #include "hlo/evaluate.h"
 #include "hlofuse/formats.h"
 
+#define F0 "tensor<f32>"
 #define F3 "tensor<3xf32>"
 // A function from %x, of type F3, to the %y that `body` defines. The body starts on line 2.
 #define MAIN(type, body) \
@@ -115,6 +116,37 @@ static const char generic[] =
     ", sym_name = \"ramp\"} : () -> ()\n"
     "}) {mhlo.num_replicas = 1 : i32} : () -> ()\n";
 
+// clang-format off
+static const char with_regions[] = MAIN(F3,
+    "%z = stablehlo.constant dense<0.0> : " F0 "\n"
+    "%m:2 = stablehlo.optimization_barrier %x, %x : " F3 ", " F3 "\n"
+    "%w = stablehlo.while(%v = %x) : " F3 " cond {\n"
+    "  %s = stablehlo.reduce(%v init: %z) applies stablehlo.add across dimensions = [0]\n"
+    "      : (" F3 ", " F0 ") -> " F0 "\n"
+    "  %p = stablehlo.compare GT, %s, %z : (" F0 ", " F0 ") -> tensor<i1>\n"
+    "  stablehlo.return %p : tensor<i1>\n"
+    "} do {\n"
+    "  %d = stablehlo.subtract %v, %m#1 : " F3 "\n"
+    "  stablehlo.return %d : " F3 "\n"
+    "}\n"
+    "%r = \"stablehlo.reduce_window\"(%x, %z) <{window_dimensions = array<i64: 2>,\n"
+    "    padding = dense<[[1, 0]]> : tensor<1x2xi64>}> ({\n"
+    "^bb0(%a: " F0 ", %b: " F0 "):\n"
+    "  %c = stablehlo.add %a, %b : " F0 "\n"
+    "  stablehlo.return %c : " F0 "\n"
+    "}) : (" F3 ", " F0 ") -> " F3 "\n"
+    "%i = stablehlo.reshape %r : (" F3 ") -> tensor<1x1x3xf32>\n"
+    "%k = stablehlo.slice %i [0:1, 0:1, 2:3] : (tensor<1x1x3xf32>) -> tensor<1x1x1xf32>\n"
+    "%c = stablehlo.convolution(%i, %k) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0],\n"
+    "    window = {stride = [1]} : (tensor<1x1x3xf32>, tensor<1x1x1xf32>) -> tensor<1x1x3xf32>\n"
+    "%f = stablehlo.reshape %c : (tensor<1x1x3xf32>) -> " F3 "\n"
+    "%y = stablehlo.add %f, %w : " F3);
+// clang-format on
+
+Test(stablehlo, reads_regions_and_windows) {
+  expect_values(with_regions, VALUES(-2.5, -1.25, 6.25));
+}
+
 Test(stablehlo, reads_what_jax_prints) {
   expect_values(as_jax_prints, VALUES(-1, 2.25, 9, 0, 1, 1));
 }
@@ -192,6 +224,16 @@ Test(stablehlo, refuses_what_it_lacks_by_name) {
   expect_error(CONSTANT("1", "tensor<3xi4>"), HLO_UNSUPPORTED, "'i4'");
   expect_error(CONSTANT("1", "tensor<2x?xi32>"), HLO_UNSUPPORTED, "dynamic shapes");
   expect_error(MAIN(F3, "%y = call @main(%x) : (" F3 ") -> " F3), HLO_UNSUPPORTED, "recursion");
+  expect_error(CONSTANT("1", "tensor<3xf8E5M2>"), HLO_UNSUPPORTED, "'f8E5M2'");
+  expect_error(CONSTANT("1", "tensor<3x!quant.uniform<i8:f32, 0.5>>"), HLO_UNSUPPORTED, "quant");
+  expect_error(MAIN(F3, "%y = stablehlo.custom_call @mine(%x) : (" F3 ") -> " F3), HLO_UNSUPPORTED,
+               "the custom call 'mine'");
+  expect_error(MAIN(F3, "check.expect_eq %x, %x : " F3), HLO_UNSUPPORTED, "hlofuse check");
+  expect_error(
+      MAIN(F3, "%y = \"stablehlo.collective_broadcast\"(%x) {replica_groups = [[0, 1]]} : " F3),
+      HLO_UNSUPPORTED, "several devices");
+  expect_error(MAIN(F3, "%y = \"stablehlo.map\"(%x) ({ stablehlo.return %x : " F3 " }) : " F3),
+               HLO_UNSUPPORTED, "using '%x' here");
 }
 
 Test(stablehlo, checks_declared_types_and_names) {
@@ -215,6 +257,9 @@ Test(stablehlo, checks_declared_types_and_names) {
       {CONSTANT("-1", "tensor<ui8>"), "a value of type ui8"},
       {CONSTANT("1.5", "tensor<i32>"), "a value of type i32"},
       {CONSTANT("\"0x0102\"", F3), "2 bytes"},
+      {MAIN(F3, "%y = stablehlo.sort %x : " F3), "expected 1 region, found 0"},
+      {MAIN(F3, "%y = stablehlo.pad %x, %x, low = [0], high = [] : " F3),
+       "has 0 entries, but needs 1"},
       {"", "no function @main"}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
     expect_error(cases[i][0], HLO_INVALID_ARGUMENT, cases[i][1]);
@@ -243,8 +288,8 @@ static void expect_module_or_place(const char *text, size_t length) {
 
 Test(stablehlo, survives_damage_at_every_byte) {
   static const char replacements[] = " 9%\",<)";  // its NUL too
-  const char *samples[] = {as_jax_prints, generic};
-  for (int s = 0; s < 2; s++) {
+  const char *samples[] = {as_jax_prints, generic, with_regions};
+  for (int s = 0; s < 3; s++) {
     char *text = strdup(samples[s]);
     size_t length = strlen(text);
     for (size_t i = 0; i < length; i++) {
