@@ -27,8 +27,13 @@ def read_exceptions(backend):
     return verdicts
 
 
-def is_run(file, backend):
-    return backend != "opencl" or zlib.crc32(file.encode()) % OPENCL_SHARE == 0
+def choose_files(folder, backend, listed):
+    """All of them, or for OpenCL a fixed sample and those with an exception."""
+    files = sorted(str(path.relative_to(folder)) for path in folder.rglob("*.mlir"))
+    if backend != "opencl":
+        return files
+    excepted = {case.split("#")[0] for case in listed}
+    return [f for f in files if f in excepted or zlib.crc32(f.encode()) % OPENCL_SHARE == 0]
 
 
 def run(program, folder, backend, files):
@@ -50,19 +55,17 @@ def merge(outcomes):
 
 
 def complaints(program, folder, backend):
-    files = sorted(str(path.relative_to(folder)) for path in folder.rglob("*.mlir"))
-    files = [file for file in files if is_run(file, backend)]
+    listed = read_exceptions(backend)
+    files = choose_files(folder, backend, listed)
     batches = [files[i : i + FILES_IN_A_RUN] for i in range(0, len(files), FILES_IN_A_RUN)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         passed, others = merge(pool.map(lambda b: run(program, folder, backend, b), batches))
     print(f"{backend}: {passed} of {passed + len(others)} cases pass", flush=True)
-    listed = read_exceptions(backend)
     for case, verdict, cause in others:
         if listed.pop(case, None) != verdict:
             yield f"{backend}: {verdict} {case}: {cause}"
     for case in listed:
-        if is_run(case.split("#")[0], backend):
-            yield f"{backend}: {case} passes or is gone, so take it out of {EXCEPTIONS.name}"
+        yield f"{backend}: {case} passes or is gone, so take it out of {EXCEPTIONS.name}"
 
 
 def main(program, folder, *backends):
