@@ -1,5 +1,6 @@
 // StableHLO's tuples, calls, loops and branches, and what sharding and collectives come to on one
 // device.
+#include "formats/annotations.h"
 #include "formats/stablehlo.h"
 
 typedef hlo_mlir_operation operation;
@@ -84,18 +85,9 @@ static hlo_op *build_composite(const operation *op) {
 }
 
 static hlo_op *build_custom_call(const operation *op) {
-  static const char *const identities[] = {"Sharding",
-                                           "SPMDFullToShardShape",
-                                           "SPMDShardToFullShape",
-                                           "LayoutConstraint",
-                                           "annotate_device_placement",
-                                           "xla.sdy.FuncResultSharding",
-                                           "xla.sdy.GlobalToLocalShape",
-                                           "xla.sdy.LocalToGlobalShape"};
   hlo_lexer target = hlo_mlir_attribute_of(op, "call_target_name", "0");
   hlo_token name = hlo_token_bare(target.token);
-  for (int i = 0; i < HLO_COUNT(identities); i++)
-    if (hlo_token_is(name, identities[i])) return build_identity(op);
+  if (hlo_is_annotation(name)) return build_identity(op);
   if (is_wrapped(name, "mhlo.") || is_wrapped(name, "check."))
     return unwrap(op, name, "mhlo.attributes");
   hlo_lexer_fail(&target, target.token, HLO_UNSUPPORTED, "the custom call '%.*s' is not supported",

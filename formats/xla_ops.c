@@ -2,6 +2,7 @@
 // memory or devices, which the graph does not know, and become ordinary ops or nothing.
 #include <ctype.h>
 
+#include "formats/annotations.h"
 #include "formats/xla.h"
 #include "hlo/attributes.h"
 
@@ -144,7 +145,7 @@ static hlo_op *zeros(instruction *i) {
 
 static hlo_op *build_device_id(instruction *i) {
   require_one_device(i, "replica_groups");
-  return hlo_scalar(i->builder, HLO_U32, 0);
+  return hlo_replica_id(i->builder);
 }
 
 static hlo_op *build_collective(instruction *i) {
@@ -177,18 +178,10 @@ static hlo_op *build_top_k(instruction *i) {
 }
 
 static hlo_op *build_custom_call(instruction *i) {
-  static const char *const annotations[] = {"Sharding",
-                                            "SPMDFullToShardShape",
-                                            "SPMDShardToFullShape",
-                                            "LayoutConstraint",
-                                            "xla.sdy.FuncResultSharding",
-                                            "xla.sdy.GlobalToLocalShape",
-                                            "xla.sdy.LocalToGlobalShape"};
   const hlo_lexer *in = hlo_xla_require(i, "custom_call_target");
   hlo_token target = hlo_token_bare(in->token);
   if (hlo_token_is(target, "TopK")) return build_top_k(i);
-  for (int k = 0; k < HLO_COUNT(annotations); k++)
-    if (hlo_token_is(target, annotations[k])) return pass_on(i);
+  if (hlo_is_annotation(target)) return pass_on(i);
   hlo_lexer_fail(in, in->token, HLO_UNSUPPORTED, "the custom call '%.*s' is not supported",
                  HLO_TOKEN_TEXT(target));
 }
