@@ -45,8 +45,10 @@ static const hlo_module *simplify_callee(hlo_simplifier *outer, const hlo_module
   root = flattened(&s, root);
   if (!fixed) return hlo_draft_finish(s.draft, root);
 
+  // The state must still be seen to be handed on where the body got a number.
   for (int i = 0; i < root->operand_count; i++)
-    leaves[i] = fixed[i] ? hlo_draft_element(s.draft, parameter, i) : root->operands[i];
+    leaves[i] = fixed[i] && hlo_splat(leaves[i]) ? hlo_draft_element(s.draft, parameter, i)
+                                                 : root->operands[i];
   hlo_ops state = {.at = leaves, .count = root->operand_count};
   return hlo_draft_finish(s.draft, hlo_draft_tuple(s.draft, state));
 }
