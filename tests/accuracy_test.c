@@ -80,7 +80,7 @@ static void want_landmarks(exact_cases *cases, const math_function *f) {
       {"zeta", INFINITY, 0.5, INFINITY},
       {"zeta", INFINITY, 1, 1},
       {"zeta", INFINITY, 1.5, 0},
-      {"polygamma", 0, 0, -INFINITY},
+      {"polygamma", 0, 0, NAN},
       {"polygamma", 1, -1, INFINITY},
       {"polygamma", 1, INFINITY, 0},
       {"polygamma", 200, 1, -INFINITY},

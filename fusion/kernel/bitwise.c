@@ -66,7 +66,9 @@ val hlo_lower_reduce_precision(hlo_type type, val x, int64_t exponent_bits, int6
     size = choose(gt(exponent, num(size, bias + reach)), word(size, a.infinity), size);
     size = choose(le(exponent, num(size, bias - reach)), num(size, 0), size);
   }
-  return choose(a.is_nan, x, bitcast(bit_or(a.sign, size), x->type));
+  // A format with no mantissa has no NaN, and StableHLO gives infinity for it.
+  val nan = mantissa_bits > 0 ? x : word(x, a.infinity);
+  return choose(a.is_nan, nan, bitcast(bit_or(a.sign, size), x->type));
 }
 
 val hlo_lower_round_off(val bits, int count) {

@@ -87,7 +87,7 @@ const math_function math_functions[] = {
     {"erf_inv", 3, -INFINITY, INFINITY, .build = hlo_erf_inv, .exact = exact_erf_inv},
     {"lgamma", 8, -INFINITY, INFINITY, .build = hlo_lgamma, .exact = exact_lgamma,
      .least_size = lgamma_terms},
-    {"digamma", 6, -INFINITY, INFINITY, .build = hlo_digamma, .exact = mpfr_digamma,
+    {"digamma", 6, -INFINITY, INFINITY, .build = hlo_digamma, .exact = exact_digamma,
      .least_size = digamma_terms},
     {"zeta", 6, -INFINITY, INFINITY, .build2 = hlo_zeta, .exact2 = exact_zeta,
      .least_size = zeta_terms},

@@ -52,6 +52,10 @@ int exact_lgamma(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding) {
   return mpfr_lgamma(out, &sign, x, rounding);
 }
 
+int exact_digamma(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding) {
+  return mpfr_zero_p(x) ? mpfr_set_d(out, NAN, rounding) : mpfr_digamma(out, x, rounding);
+}
+
 int exact_bessel_i1e(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding) {
   return mpfr_set_ld(out, copysignl(bessel_i1e(fabsl(get(x))), get(x)), rounding);
 }
@@ -61,7 +65,7 @@ int exact_zeta(mpfr_ptr out, mpfr_srcptr s, mpfr_srcptr q, mpfr_rnd_t rounding) 
 }
 
 int exact_polygamma(mpfr_ptr out, mpfr_srcptr n, mpfr_srcptr x, mpfr_rnd_t rounding) {
-  if (mpfr_zero_p(n)) return mpfr_digamma(out, x, rounding);
+  if (mpfr_zero_p(n)) return exact_digamma(out, x, rounding);
   long double factor = -1;
   for (int k = 1; k <= get(n); k++) factor *= -k;
   return mpfr_set_ld(out, factor * zeta(get(n) + 1, get(x)), rounding);

@@ -7,6 +7,8 @@
 
 int exact_erf_inv(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding);
 int exact_lgamma(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding);
+// NaN at zero, as at the other poles.
+int exact_digamma(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding);
 int exact_bessel_i1e(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding);
 // For s > 1 and n >= 0, and a second operand that is finite and not far below zero.
 int exact_zeta(mpfr_ptr out, mpfr_srcptr s, mpfr_srcptr q, mpfr_rnd_t rounding);

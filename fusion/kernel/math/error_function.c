@@ -5,9 +5,11 @@
 val hlo_math_erfc(const val *arguments) {
   val x = arguments[0], a = at_most(magnitude(x), by_type(x, 10.2, 27.4));
   val t = quo(a, add(a, num(x, 3)));
-  val excess = mul(t, hlo_math_polynomial(sub(t, num(x, 0.5)), ERFC));
+  hlo_pair divisor = exact_sum(num(x, 1), add(a, a));
+  val lost = quo(divisor.low, divisor.high);
+  val excess = mad(t, hlo_math_polynomial(sub(t, num(x, 0.5)), ERFC), neg(lost));
   val bell = hlo_math_long_exp(exact_product(neg(a), a));
-  val tail = quo(mad(bell, excess, bell), mad(a, num(x, 2), num(x, 1)));
+  val tail = quo(mad(bell, excess, bell), divisor.high);
   return choose(lt(x, num(x, 0)), sub(num(x, 2), tail), tail);
 }
 

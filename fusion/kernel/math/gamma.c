@@ -44,7 +44,7 @@ static val reflect_digamma(const val *arguments) {
 }
 
 val hlo_math_digamma(const val *arguments) {
-  val one = num(arguments[0], 1), reflected = lt(arguments[0], num(one, 0));
+  val one = num(arguments[0], 1), reflected = le(arguments[0], num(one, 0));
   val x = choose(reflected, sub(one, arguments[0]), arguments[0]);
   val from_root = sub(sub(x, part(x, DIGAMMA_ROOT, 0)), part(x, DIGAMMA_ROOT, 1));
   val series = hlo_math_polynomial(sub(x, num(x, 2)), DIGAMMA);
