@@ -30,7 +30,7 @@ typedef struct float_bits {
 } float_bits;
 
 static float_bits take_apart(hlo_type type, val x) {
-  int last = hlo_ir_width(x->type) - 1;
+  int last = type == HLO_F64 ? 63 : type == HLO_F32 ? 31 : 15;
   int exponent_bits = type == HLO_F16 ? 5 : type == HLO_F64 ? 11 : 8;
   float_bits f = {.exponent_bits = exponent_bits, .mantissa_bits = last - exponent_bits};
   f.infinity = ((UINT64_C(1) << exponent_bits) - 1) << f.mantissa_bits;

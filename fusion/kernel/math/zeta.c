@@ -40,10 +40,12 @@ static val sum_from(val s, val q, val first) {
 static val reflect_zeta(const val *arguments) {
   val s = arguments[0], q = arguments[1], nan = num(s, NAN), even = is_even(s);
   val right = sum_from(s, q, neg(round_down(q))), left = sum_from(s, neg(q), round_up(q));
-  // Halfway between two poles, the sides cancel even if they overflow.
-  val difference = choose(is_whole(add(q, q)), num(s, 0), sub(right, left));
+  // If both sides overflow, that of the nearer pole wins. Halfway between, they cancel.
+  val infinity = num(s, INFINITY), nearer = with_sign(infinity, sub(q, round_even(q)));
+  val difference = choose(eq(lesser(right, left), infinity), nearer, sub(right, left));
+  difference = choose(is_whole(add(q, q)), num(s, 0), difference);
   val sum = choose(even, sub(add(right, left), arguments[2]), add(difference, arguments[2]));
-  val at_pole = choose(even, num(s, INFINITY), nan);
+  val at_pole = choose(even, infinity, nan);
   return choose(is_whole(q), at_pole, choose(is_whole(s), sum, nan));
 }
 
