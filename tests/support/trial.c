@@ -115,11 +115,12 @@ hlo_op *trial_parameter(trial *t, hlo_type type, int rank, const int64_t *dims,
 
 bool trial_can_apply(hlo_opcode opcode, hlo_type type) {
   const hlo_op_info *info = &hlo_op_table[opcode];
-  const unsigned special = HLO_APPROXIMATE | HLO_EXPANDED;
+  // These do not promise 3 ulp. The accuracy tests hold each to its own bound.
+  bool own_bound = opcode >= HLO_OP_LGAMMA && opcode <= HLO_OP_BESSEL_I1E;
   return (info->traits & HLO_ELEMENTWISE) && hlo_type_in(type, info->types) &&
          info->operand_count <= 2 && opcode != HLO_OP_CHAIN && opcode != HLO_OP_CONVERT &&
          opcode != HLO_OP_COMPARE && opcode != HLO_OP_REDUCE_PRECISION &&
-         opcode != HLO_OP_COMPLEX && (info->traits & special) != special;
+         opcode != HLO_OP_COMPLEX && !own_bound;
 }
 
 hlo_op *trial_apply(hlo_opcode opcode, hlo_op *x, hlo_op *y) {
