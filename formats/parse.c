@@ -16,6 +16,7 @@ static hlo_module *read_program(hlo_job *job, const char *name, const char *text
     hlo_job_fail(job, HLO_UNSUPPORTED, "%s: MLIR bytecode is not supported; give StableHLO text",
                  name);
   hlo_lexer in = hlo_lexer_start(job, name, text, length);
+  if (!in.token.length) hlo_lexer_expected(&in, "StableHLO or HLO text");
   bool is_hlo = hlo_lexer_at(&in, "HloModule") || hlo_lexer_at(&in, "ENTRY");
   return hlo_module_retain(is_hlo ? hlo_xla_read_module(&in) : hlo_mlir_read_module(&in));
 }

@@ -79,18 +79,15 @@ static int64_t read_word(hlo_lexer *in, const char *const *words) {
 
 // "1_2x3_4" adds {1,3} to one list and {2,4} to the next. Lists past `least` may be left out, as 0.
 static void read_columns(hlo_lexer *in, numbers *lists, int least, int most) {
-  const char *c = in->token.at, *end = c + in->token.length, *form = least == 1 ? "2x3" : "0_1x1_0";
-  for (bool more = true; more; more = c < end) {
-    if (c > in->token.at && *c++ != 'x')
-      hlo_lexer_expected(in, hlo_format(in->job, "a list such as %s", form));
+  for (const char *c = in->token.at; !lists->count || c < in->token.at + in->token.length;) {
     for (int i = 0; i < most; i++) {
+      bool is_first = !lists->count, given = is_first || *c == (i ? '_' : 'x');
+      const char *digits = c + (given && !is_first);
       char *stop = (char *)c;
       errno = 0;
-      bool given = !i || *c == '_';
-      const char *digits = c + (i && given);
-      int64_t number = given && digits < end ? strtoll(digits, &stop, 10) : 0;
+      int64_t number = given && !isspace((unsigned char)*digits) ? strtoll(digits, &stop, 10) : 0;
       if (errno || (given ? stop <= digits : i < least))
-        hlo_lexer_expected(in, hlo_format(in->job, "a list such as %s", form));
+        hlo_lexer_expected(in, least == 1 ? "a list such as 2x3" : "a list such as 0_1x1_0");
       HLO_PUSH(in->job, lists[i], number);
       c = stop;
     }
@@ -179,7 +176,8 @@ static void read_attribute(const hlo_xla_instruction *instruction, hlo_opcode op
   hlo_job *job = instruction->place.job;
   bool is_largest = opcode == HLO_OP_TOPK && number == HLO_TOPK_LARGEST;
   bool has_default = info->optional || is_largest || opcode == HLO_OP_TRIANGULAR_SOLVE;
-  int count = info->form == HLO_AS_WORDS ? 2 : info->form == HLO_AS_NUMBER || info->words;
+  int count =
+      info->form == HLO_AS_WORDS ? 2 : info->form == HLO_AS_NUMBER || info->form == HLO_AS_WORD;
   hlo_lexer *in = count && !has_default ? hlo_xla_require(instruction, info->name)
                                         : hlo_xla_find(&instruction->attributes, info->name);
   // An integer comparison's type only repeats that of its operands.

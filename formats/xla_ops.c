@@ -52,8 +52,8 @@ static hlo_opcode fusion_opcode(instruction *i, const hlo_op *op) {
   const hlo_lexer *kind = hlo_xla_find(&i->attributes, "kind");
   for (int k = 0; k < op->operand_count; k++)
     if (!hlo_type_in(op->operands[k]->shape->type, HLO_ANY_TYPE)) return HLO_OP_CALL;
-  return kind && hlo_lexer_at(kind, "kCustom") && is_chain(op->callees[0]) ? HLO_OP_CHAIN
-                                                                           : HLO_OP_FUSION;
+  bool is_custom = kind && hlo_lexer_at(kind, "kCustom");
+  return is_custom && op->callee_count && is_chain(op->callees[0]) ? HLO_OP_CHAIN : HLO_OP_FUSION;
 }
 
 // A clamp's bounds and a select's predicate may be scalars.

@@ -126,6 +126,32 @@ class Programs(unittest.TestCase):
                 line = f"dump --compose Relu,Tanh --stage {stage}"
                 self.assertIn(part, self.command(line, backend=backend))
 
+    def test_a_dump_is_a_program(self):
+        header = npy((4096,)).replace(b"<f4", b"|u1")
+        (self.folder / "bytes.npy").write_bytes(header + bytes(range(256)) * 16)
+        (self.folder / "f.hlo").write_text(
+            """ENTRY main {
+              x = u8[4096] parameter(0)
+              a = f32[4096] convert(x)
+              s = f32[4096] sine(a)
+              l = f32[4096] log-plus-one(s)
+              b = f32[4096] erf(l)
+              c = f32[4096] reverse(b), dimensions={0}
+              d = f32[4096] subtract(b, c)
+              e = f32[4096] exponential(d)
+              ROOT f = f32[4096] tanh(e)
+            }"""
+        )
+        backend = "cpu" if "cpu" in BACKENDS else "reference"
+        want = self.command("run f.hlo bytes.npy", backend=backend)
+        for stage in "hlo", "composed", "fused":
+            text = self.command(f"dump f.hlo --stage {stage}", backend=backend)
+            (self.folder / "dump.hlo").write_text(text)
+            self.assertEqual(self.command("dump dump.hlo"), text)
+            self.assertEqual(self.command("run dump.hlo bytes.npy", backend=backend), want)
+        self.assertIn("lookup(", text)
+        self.assertIn("kind=kCustom", text)
+
     def test_lists_and_help(self):
         self.assertIn("Relu6", self.command("ops").splitlines())
         self.assertIn("--output-dir", self.command("--help"))

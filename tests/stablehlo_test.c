@@ -260,7 +260,7 @@ Test(stablehlo, checks_declared_types_and_names) {
       {MAIN(F3, "%y = stablehlo.sort %x : " F3), "expected 1 region, found 0"},
       {MAIN(F3, "%y = stablehlo.pad %x, %x, low = [0], high = [] : " F3),
        "has 0 entries, but needs 1"},
-      {"", "no function @main"}};
+      {"", "expected StableHLO or HLO text"}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
     expect_error(cases[i][0], HLO_INVALID_ARGUMENT, cases[i][1]);
 }
