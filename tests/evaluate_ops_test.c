@@ -77,6 +77,7 @@ Test(evaluate_ops, bits) {
          1 + 0x1p-10, 1 - 0x1p-11, -0x1p-24, -1 + 0x1p-11, 65504, 2, NAN);
   EXPECT(hlo_reduce_precision(V(F64, 65519, 65520, 0x1.002p0, 0x1.006p0, 0x1p-15, NAN), 5, 10),
          65504, INFINITY, 1, 0x1.008p0, 0, NAN);
+  EXPECT(hlo_reduce_precision(V(F32, -NAN), 5, 0), INFINITY);
   EXPECT(hlo_bitcast_convert(V(F32, 1, -2), HLO_U16), 0, 0x3f80, 0, 0xc000);
 }
 

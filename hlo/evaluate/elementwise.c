@@ -146,11 +146,13 @@ static uint64_t next_after(hlo_type type, uint64_t x, uint64_t toward) {
   return (from < to) == (from > 0) ? x + 1 : x - 1;
 }
 
-// A format with fewer exponent bits than the type's has no subnormals.
+// A format with fewer exponent bits than the type's has no subnormals, and one with no mantissa
+// has no NaN.
 static uint64_t reduce_precision(const hlo_op *op, hlo_type type, uint64_t x) {
-  if (isnan(hlo_element_to_double(type, x))) return x;
   uint64_t infinity = hlo_element_from_double(type, INFINITY);
-  int64_t dropped = __builtin_ctzll(infinity) - hlo_op_number(op, HLO_PRECISION_MANTISSA_BITS);
+  int64_t mantissa_bits = hlo_op_number(op, HLO_PRECISION_MANTISSA_BITS);
+  if (isnan(hlo_element_to_double(type, x))) return mantissa_bits ? x : infinity;
+  int64_t dropped = __builtin_ctzll(infinity) - mantissa_bits;
   if (dropped > 0) {
     uint64_t unit = UINT64_C(1) << dropped, rest = x % unit;
     x -= rest;
