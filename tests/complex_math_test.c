@@ -130,9 +130,6 @@ static real log_distance_from_minus_one(number z) {
 static double error_of(const function *fn, const format *f, number z, number w, number got) {
   number want = hlo_evaluate_complex(&(hlo_op){.opcode = fn->opcode}, (number[3]){z, w});
   bool is_finite = isfinite(creall(z)) && isfinite(cimagl(z));
-  // StableHLO, unlike C, makes no exception for an infinite real part.
-  if ((fn->opcode == HLO_OP_EXP || fn->opcode == HLO_OP_EXPM1) && !isfinite(cimagl(z)))
-    want = hlo_wide_of(NAN, NAN);
   if (fn->opcode == HLO_OP_LOG1P && fabsl(creall(want)) < 0.01)
     want = hlo_wide_of(log_distance_from_minus_one(z), cimagl(want));
   // For C, a quotient with one infinite part is infinite whatever the other is.

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/job.h"
+#include "tests/support/allocations.h"
 #include "tests/support/building.h"
 
 enum { MAX_NUMBERS = 64 };
@@ -114,6 +115,7 @@ Test(evaluate_ops, complex_arithmetic) {
 
 Test(evaluate_ops, complex_math) {
   EXPECT(hlo_sqrt(V(C64, -4, 0.0, -4, -0.0)), 0, 2, 0, -2);
+  EXPECT(hlo_exp(V(C64, 0, 0, -INFINITY, INFINITY)), 1, 0, NAN, NAN);
   EXPECT(hlo_rsqrt(V(C64, 0, 2)), 0.5, -0.5);
   EXPECT(hlo_cbrt(V(C64, -2, 2)), 1, 1);
   EXPECT(hlo_pow(V(C64, 1, 2, 0, 0, 0, 0), V(C64, 2, 0, 0, 0, 2, 1)), -3, 4, 1, 0, 0, 0);
@@ -237,6 +239,23 @@ Test(evaluate_ops, sort_and_top_k_keep_the_order_of_ties) {
   EXPECT(hlo_topk(V(F32, -0.0, 3, NAN, 0, 3), 4, true), NAN, 3, 3, 0, 2, 1, 4, 3);
   EXPECT(hlo_topk(SHAPED(V(U64, 0x1p63, 1, 2, 2), 2, 2), 1, false), 1, 2, 1, 0);
   hlo_module_destroy(less);
+}
+
+Test(evaluate_ops, a_long_sort_allocates_little_and_survives_each_failure) {
+  enum { LENGTH = 1000 };
+  hlo_module *greater = binary(hlo_gt, HLO_S32);
+  hlo_module *module = finish(hlo_sort(b, OPS(counting(DIMS(LENGTH))), greater, 0, true));
+  int32_t sorted[LENGTH];
+  hlo_status status = HLO_OUT_OF_MEMORY;
+  for (int allowed = 0; status == HLO_OUT_OF_MEMORY && allowed < 20; allowed++) {
+    fail_allocation_after(allowed);
+    status = hlo_evaluate(module, NULL, (void *[]){sorted}, NULL);
+    fail_allocation_after(-1);
+  }
+  cr_assert_eq(status, HLO_OK);
+  for (int i = 0; i < LENGTH; i++) cr_assert_eq(sorted[i], LENGTH - i);
+  hlo_module_destroy(greater);
+  hlo_module_destroy(module);
 }
 
 Test(evaluate_ops, control_flow) {

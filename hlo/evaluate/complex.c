@@ -44,8 +44,13 @@ static hlo_wide cube_root(hlo_wide z) {
   return hlo_wide_of(size * cosl(turn), turn == 0 ? turn : size * sinl(turn));
 }
 
+// StableHLO's tests want NaNs for every angle that is not finite, where C has a few limits.
+static hlo_wide exponential(hlo_wide z) {
+  return isfinite(cimagl(z)) ? cexpl(z) : hlo_wide_of(NAN, NAN);
+}
+
 static hlo_wide exp_minus_one(hlo_wide z) {
-  hlo_wide result = cexpl(z) - 1;
+  hlo_wide result = exponential(z) - 1;
   long double a = creall(z), b = cimagl(z), half = sinl(b / 2);
   return fabsl(a) < 1 ? hlo_wide_of(expm1l(a) * cosl(b) - 2 * half * half, cimagl(result)) : result;
 }
@@ -87,7 +92,7 @@ hlo_wide hlo_evaluate_complex(const hlo_op *op, const hlo_wide x[3]) {
     case HLO_OP_SQRT: return csqrtl(z);
     case HLO_OP_RSQRT: return 1 / csqrtl(z);
     case HLO_OP_CBRT: return cube_root(z);
-    case HLO_OP_EXP: return cexpl(z);
+    case HLO_OP_EXP: return exponential(z);
     case HLO_OP_EXPM1: return exp_minus_one(z);
     case HLO_OP_LOG: return clogl(z);
     case HLO_OP_LOG1P: return log_plus_one(z);

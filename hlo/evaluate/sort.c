@@ -5,7 +5,7 @@
 
 typedef struct {
   const hlo_step *step;
-  hlo_scalar_call comparator;  // of a sort
+  hlo_scalar_call comparator;  // zero for top-k
   int64_t *order, *spare;      // each as long as a row
 } sorter;
 
@@ -17,7 +17,7 @@ static sorter sorter_of(hlo_step *s, int64_t length) {
 
 static bool goes_before(const sorter *sort, int64_t a, int64_t b) {
   const hlo_step *s = sort->step;
-  if (s->op->opcode == HLO_OP_TOPK) {
+  if (!sort->comparator.arguments) {
     hlo_type type = s->op->operands[0]->shape->type;
     int64_t x = hlo_order_key(type, hlo_element_load(type, s->operands[0], a));
     int64_t y = hlo_order_key(type, hlo_element_load(type, s->operands[0], b));
