@@ -146,7 +146,7 @@ static LLVMValueRef permute_bytes(hlo_codegen *g, const hlo_value *x) {
   return LLVMBuildSelect(g->builder, is_high, halves[1], halves[0], "");
 }
 
-// Elements in a fixed pattern within two vectors' reach: one load and a shuffle. NULL for others.
+// Elements in a fixed pattern within four vectors' reach: one load and a shuffle. NULL for others.
 static LLVMValueRef shuffle_neighbours(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef offsets = g->values[x->operands[3]->id], picks[HLO_CPU_MOST_LANES];
   if (!LLVMIsConstant(offsets) || !hlo_ir_is_constant(x->operands[2])) return NULL;
@@ -157,7 +157,7 @@ static LLVMValueRef shuffle_neighbours(hlo_codegen *g, const hlo_value *x) {
     if (at[lane] < first) first = at[lane];
     if (at[lane] > last) last = at[lane];
   }
-  if (last - first >= 2LL * x->lanes) return NULL;
+  if (last - first >= 4LL * x->lanes) return NULL;
   for (int lane = 0; lane < x->lanes; lane++)
     picks[lane] = LLVMConstInt(g->i32, at[lane] - first, false);
   LLVMTypeRef type = LLVMVectorType(hlo_codegen_type(g, x->type, 1), last - first + 1);

@@ -11,6 +11,7 @@ enum {
   STAGE_COST = 20,     // activations_4m takes 1.6 times as long at 50, and 2.4 times with no stages
   BLOCK_VECTORS = 32,  // of a staged value; 16 to 64 time alike on the chain family
   MOST_LIVE_VALUES = 8,      // between stages, so that their blocks stay in L1
+  LOCAL_BYTES = 64 << 10,  // on the stack
   SHORT_BODY_COST = 24,      // a loop this short gets a separate tail, to be rid of the masks
   INLINE_COST = 600,         // past this, a kernel calls its math functions, and compiles sooner
   LONG_ROW_VECTORS = 8,      // a row this long wastes little on its last vector
@@ -126,7 +127,7 @@ static int64_t even_step(int64_t extent, int64_t size, int64_t grain) {
 hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
   planner p = {.job = stages->graph->unit->job, .cpu = context, .schedule = {.stages = stages}};
   measure(&p);
-  if (hlo_has_inner_axes(stages)) return hlo_schedule_reductions(stages, (int)p.lanes, TASK_COST);
+  if (hlo_has_inner_axes(stages)) return hlo_schedule_reductions(stages, (hlo_budget){(int)p.lanes, TASK_COST, p.cpu->avx512 ? 16 : 8, LOCAL_BYTES});
   p.lanes = hlo_lanes_for(hlo_stages_extent(stages, 0), (int)p.lanes);
   p.schedule.share_calls = p.cost > INLINE_COST;
   p.schedule.streaming = p.bytes > p.cpu->cache_bytes;

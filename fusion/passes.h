@@ -22,6 +22,8 @@ const hlo_module *hlo_tabulate(hlo_job *job, const hlo_module *module, const hlo
 // callees as they are. Every result, and every operand of theirs, is then an array in memory.
 const hlo_module *hlo_fuse(hlo_job *job, const hlo_module *module, const hlo_device *device,
                            bool merge);
+// Merges the fusions of a fused module where that saves a trip through memory.
+const hlo_module *hlo_absorb(hlo_job *job, const hlo_module *fused, const hlo_device *device);
 // Gives every array of a fused module its place.
 hlo_program *hlo_plan(hlo_job *job, const hlo_module *fused, bool fast_math);
 

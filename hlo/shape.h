@@ -33,6 +33,11 @@ bool hlo_shape_same_dims(const hlo_shape *a, const hlo_shape *b);
 // Writes shape->leaf_count arrays to `leaves`, depth first.
 void hlo_shape_flatten(const hlo_shape *shape, const hlo_shape **leaves);
 
+// The shape itself, or the first element of a flat tuple.
+static inline const hlo_shape *hlo_first_array(const hlo_shape *shape) {
+  return shape->type == HLO_TUPLE ? shape->tuple[0] : shape;
+}
+
 // A shape as text for a message; it lasts to the end of the enclosing block.
 #define HLO_SHAPE_TEXT(shape) hlo_shape_format(shape, (char[256]){0}, 256)
 

@@ -5,12 +5,7 @@
 
 // What the combiners that may be reordered start from.
 static val identity(hlo_function *f, hlo_opcode opcode, hlo_type type) {
-  if (hlo_ir_is_float(type))
-    return hlo_ir_number(f, type,
-                         opcode == HLO_OP_ADD   ? -0.0
-                         : opcode == HLO_OP_MUL ? 1
-                         : opcode == HLO_OP_MAX ? -INFINITY
-                                                : INFINITY);
+  if (hlo_ir_is_float(type)) return hlo_ir_number(f, type, opcode == HLO_OP_ADD ? -0.0 : 1);
   uint64_t least = (uint64_t)hlo_ir_is_signed(type) << (hlo_ir_width(type) - 1);
   switch (opcode) {
     case HLO_OP_MUL: return hlo_ir_constant(f, type, 1);
@@ -38,6 +33,13 @@ static val reduce_with(hlo_elements *e, hlo_combiner combiner, const val *operan
 
 // By an op with the trait HLO_COMMUTATIVE, in any order.
 static val reduce_freely(hlo_elements *e, hlo_opcode opcode, val x, val axis) {
+  if (hlo_ir_is_float(x->type) && (opcode == HLO_OP_MAX || opcode == HLO_OP_MIN)) {
+    // As integers in the total order, each step is one instruction. A NaN is the key that wins.
+    val key = hlo_total_order_key(x);
+    val winner = identity(x->function, opcode == HLO_OP_MAX ? HLO_OP_MIN : HLO_OP_MAX, key->type);
+    val best = reduce_freely(e, opcode, choose(is_nan(x), winner, key), axis);
+    return bitcast(hlo_total_order_key(best), x->type);
+  }
   hlo_function *f = begin_part(e, 1, &x);
   f->result = hlo_lower_binary(opcode, f->arguments.at[0], f->arguments.at[1]);
   hlo_function_finish(f);
@@ -68,11 +70,22 @@ static val reduce_by_callee(hlo_elements *e, const hlo_op *op, const val *operan
   return reduce_with(e, (hlo_combiner){count, parts, true}, operands, axis);
 }
 
-// Adds the axis that runs row-major over `dims`, and gives the coordinates along it.
-static val add_axis(hlo_elements *e, int rank, const int64_t *dims, hlo_coordinates *c) {
+// An axis of `extent` terms for the element at `position`. Reductions share one where they can, so
+// that work on the same terms is the same value.
+static val term_axis(hlo_elements *e, int64_t extent, val position) {
+  for (int i = 1; i < e->stages->axes.count; i++) {
+    val axis = e->stages->axes.at[i];
+    bool is_free = !((position->axes | e->stages->serial_axes) & axis->axes);
+    if (is_free && hlo_stages_extent(e->stages, i) == extent) return axis;
+  }
+  return hlo_stages_axis(e->stages, extent);
+}
+
+// The axis that runs row-major over `dims`, and the coordinates along it.
+static val add_axis(hlo_elements *e, val position, int rank, const int64_t *dims, hlo_coordinates *c) {
   int64_t extent = 1;
   for (int i = 0; i < rank; i++) extent *= dims[i];
-  val axis = hlo_stages_axis(e->stages, extent);
+  val axis = term_axis(e, extent, position);
   *c = hlo_coordinates_of(axis, rank, dims);
   return axis;
 }
@@ -86,22 +99,46 @@ static val under_window(const hlo_op *op, int i, val which, val tap, int64_t ext
                    extent, inside);
 }
 
-static val reduce(hlo_elements *e, const hlo_op *op, const hlo_coordinates *result) {
+// The coordinates of a reduce's operand, for term number `term` of one result.
+static hlo_coordinates reduced_coordinates(const hlo_op *op, const hlo_coordinates *result, val term) {
+  const hlo_shape *source = op->operands[0]->shape;
+  hlo_ints reduced = op->attributes[HLO_REDUCE_DIMENSIONS];
+  int64_t sizes[HLO_MAX_RANK];
+  for (int i = 0; i < source->rank; i++) sizes[i] = hlo_ints_contain(reduced, i) ? source->dims[i] : 1;
+  hlo_coordinates from = hlo_coordinates_of(term, source->rank, sizes);
+  for (int i = 0, next = 0; i < source->rank; i++)
+    if (!hlo_ints_contain(reduced, i)) from.at[i] = result->at[next++];
+  return from;
+}
+
+static int64_t term_count(const hlo_op *reduce) {
+  return reduce->operands[0]->shape->element_count / hlo_first_array(reduce->shape)->element_count;
+}
+
+static val reduce_few(hlo_elements *e, const hlo_op *op, const hlo_coordinates *result) {
+  const hlo_op *lone = hlo_reorderable_op(op->callees[0]);
+  hlo_type type = op->shape->type, wide = lone ? accumulator_type(type) : type;
+  val sum = hlo_lower_convert(hlo_element(e, op->operands[1], hlo_origin(e)), type, wide);
+  for (int64_t term = 0; term < term_count(op); term++) {
+    hlo_coordinates from = reduced_coordinates(op, result, word(hlo_origin(e), (uint64_t)term));
+    val x = hlo_lower_convert(hlo_element_at(e, op->operands[0], &from), type, wide);
+    sum = lone ? hlo_lower_binary(lone->opcode, sum, x) : hlo_lower_scalar_module(op->callees[0], (val[]){sum, x}, 0);
+  }
+  return hlo_lower_convert(sum, wide, type);
+}
+
+static val reduce(hlo_elements *e, const hlo_op *op, val position, const hlo_coordinates *result) {
   const hlo_shape *source = op->operands[0]->shape;
   hlo_coordinates from, taps;
   val axis = NULL, inside = hlo_true(e);
   if (op->opcode == HLO_OP_REDUCE_WINDOW) {
-    axis = add_axis(e, source->rank, op->attributes[HLO_WINDOW_SIZES].at, &taps);
+    axis = add_axis(e, position, source->rank, op->attributes[HLO_WINDOW_SIZES].at, &taps);
     for (int i = 0; i < source->rank; i++)
       from.at[i] = under_window(op, i, result->at[i], taps.at[i], source->dims[i], &inside);
   } else {
-    hlo_ints reduced = op->attributes[HLO_REDUCE_DIMENSIONS];
-    int64_t sizes[HLO_MAX_RANK];
-    for (int i = 0; i < source->rank; i++)
-      sizes[i] = hlo_ints_contain(reduced, i) ? source->dims[i] : 1;
-    axis = add_axis(e, source->rank, sizes, &from);
-    for (int i = 0, next = 0; i < source->rank; i++)
-      if (!hlo_ints_contain(reduced, i)) from.at[i] = result->at[next++];
+    if (!hlo_loops_over_terms(op)) return reduce_few(e, op, result);
+    axis = term_axis(e, term_count(op), position);
+    from = reduced_coordinates(op, result, axis);
   }
   int count = op->operand_count / 2;
   val *operands = HLO_NEW(e->job, val, 2 * count);
@@ -123,7 +160,7 @@ static val sum_products(hlo_elements *e, const hlo_op *op, const val *factors, v
   return hlo_lower_convert(hlo_lower_binary(HLO_OP_ADD, word(sum, 0), sum), wide, op->shape->type);
 }
 
-static val dot(hlo_elements *e, const hlo_op *op, const hlo_coordinates *result) {
+static val dot(hlo_elements *e, const hlo_op *op, val position, const hlo_coordinates *result) {
   hlo_ints batch[] = {op->attributes[HLO_DOT_LHS_BATCH], op->attributes[HLO_DOT_RHS_BATCH]};
   hlo_ints summed[] = {op->attributes[HLO_DOT_LHS_CONTRACTING],
                        op->attributes[HLO_DOT_RHS_CONTRACTING]};
@@ -131,7 +168,7 @@ static val dot(hlo_elements *e, const hlo_op *op, const hlo_coordinates *result)
   for (int i = 0; i < summed[0].count; i++)
     sizes[i] = op->operands[0]->shape->dims[summed[0].at[i]];
   hlo_coordinates taps;
-  val axis = add_axis(e, summed[0].count, sizes, &taps), factors[2];
+  val axis = add_axis(e, position, summed[0].count, sizes, &taps), factors[2];
   for (int side = 0, next = batch[0].count; side < 2; side++) {
     hlo_coordinates from = {0};
     for (int i = 0; i < batch[side].count; i++) from.at[batch[side].at[i]] = result->at[i];
@@ -143,7 +180,7 @@ static val dot(hlo_elements *e, const hlo_op *op, const hlo_coordinates *result)
   return sum_products(e, op, factors, axis);
 }
 
-static val convolution(hlo_elements *e, const hlo_op *op, const hlo_coordinates *result) {
+static val convolution(hlo_elements *e, const hlo_op *op, val position, const hlo_coordinates *result) {
   enum { BATCH = 0, FEATURE = 1, KERNEL_INPUT = 0, KERNEL_OUTPUT = 1, SPATIAL = 2 };
   const hlo_shape *input = op->operands[0]->shape, *kernel = op->operands[1]->shape;
   const int64_t *in = op->attributes[HLO_CONVOLUTION_INPUT_DIMS].at;
@@ -152,7 +189,7 @@ static val convolution(hlo_elements *e, const hlo_op *op, const hlo_coordinates 
   int64_t sizes[HLO_MAX_RANK];
   for (int i = 0; i < kernel->rank; i++) sizes[i] = i == by[KERNEL_OUTPUT] ? 1 : kernel->dims[i];
   hlo_coordinates taps, from;
-  val axis = add_axis(e, kernel->rank, sizes, &taps), inside = hlo_true(e);
+  val axis = add_axis(e, position, kernel->rank, sizes, &taps), inside = hlo_true(e);
 
   val feature = taps.at[by[KERNEL_OUTPUT]] = result->at[out[FEATURE]];
   int64_t features = kernel->dims[by[KERNEL_OUTPUT]];
@@ -177,9 +214,9 @@ static val convolution(hlo_elements *e, const hlo_op *op, const hlo_coordinates 
 }
 
 val hlo_reduced_element(hlo_elements *e, const hlo_op *op, val position) {
-  const hlo_shape *shape = op->shape->type == HLO_TUPLE ? op->shape->tuple[0] : op->shape;
+  const hlo_shape *shape = hlo_first_array(op->shape);
   hlo_coordinates result = hlo_coordinates_of(position, shape->rank, shape->dims);
   return (op->opcode == HLO_OP_DOT           ? dot
           : op->opcode == HLO_OP_CONVOLUTION ? convolution
-                                             : reduce)(e, op, &result);
+                                             : reduce)(e, op, position, &result);
 }

@@ -31,8 +31,7 @@ static val extreme(bool is_max, val a, val b) {
   return is_max ? greater(a, b) : lesser(a, b);
 }
 
-// An integer that orders as the float of these bits does in IEEE 754's total order.
-static val total_order_key(val x) {
+val hlo_total_order_key(val x) {
   val bits = as_signed(x);
   val negative = as_unsigned(shr(bits, num(bits, hlo_ir_width(x->type) - 1)));
   return bit_xor(bits, as_signed(shr(negative, num(negative, 1))));
@@ -204,8 +203,8 @@ val hlo_lower_elementwise(const hlo_op *op, val const *operands) {
                                       hlo_op_number(op, HLO_PRECISION_MANTISSA_BITS));
   if (op->opcode == HLO_OP_COMPARE && hlo_type_in(type, HLO_FLOATS) &&
       hlo_op_number(op, HLO_COMPARE_TOTAL_ORDER))
-    return compare(hlo_op_number(op, HLO_COMPARE_DIRECTION), total_order_key(operands[0]),
-                   total_order_key(operands[1]));
+    return compare(hlo_op_number(op, HLO_COMPARE_DIRECTION), hlo_total_order_key(operands[0]),
+                   hlo_total_order_key(operands[1]));
   if (!hlo_type_in(type, HLO_HALVES)) return arithmetic(op, operands);
 
   // The sign ops work on the bits, so that they move a NaN as a total order expects.

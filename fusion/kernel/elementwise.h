@@ -22,6 +22,8 @@ hlo_value *hlo_lower_scalar_module(const hlo_module *module, hlo_value *const *a
                                    int result);
 // The same for a conversion.
 hlo_value *hlo_lower_convert(hlo_value *x, hlo_type from, hlo_type to);
+// An integer that orders as the float of these bits does in IEEE 754's total order, and back.
+hlo_value *hlo_total_order_key(hlo_value *x);
 // The element of a constant that has one.
 hlo_value *hlo_lower_scalar(hlo_function *f, const hlo_op *constant);
 

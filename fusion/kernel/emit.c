@@ -68,10 +68,8 @@ static hlo_value *address(const hlo_emitter *e, const hlo_storage *storage) {
 
 // Storage that is written in whole vectors like ours has room for the idle lanes too.
 static hlo_value *run_in(const hlo_emitter *e, const hlo_storage *storage) {
-  int last = storage->loop_count - 1;
-  bool padded = last >= 0 && storage->loops[last].role == HLO_LANES &&
-                storage->loops[last].axis == e->point->lane_axis &&
-                (last ? storage->strides[last - 1] : storage->array->size) % e->point->lanes == 0;
+  bool padded = storage->lanes >= e->point->lanes &&
+                storage->loops[storage->loop_count - 1].axis == e->point->lane_axis;
   return padded ? constant(e, e->point->lanes) : hlo_emit_lane_count(e);
 }
 

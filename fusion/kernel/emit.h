@@ -23,7 +23,8 @@ typedef struct hlo_storage {
   hlo_value *array;
   const hlo_loop *loops;
   int loop_count;
-  int64_t *strides;  // for each loop
+  int64_t *strides;  // for each loop; 0 if all its trips share one place
+  int lanes;  // of the last loop, if they have a place each; otherwise 0
   hlo_point start;   // where the tile begins
 } hlo_storage;
 

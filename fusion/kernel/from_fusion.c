@@ -35,9 +35,17 @@ val hlo_element(hlo_elements *e, const hlo_op *op, val position) {
 
 static void write_results(hlo_elements *e, const hlo_module *body) {
   const hlo_shape *shape = body->root->shape;
-  bool several = shape->type == HLO_TUPLE;
-  int64_t size = (several ? shape->tuple[0] : shape)->element_count;
-  val position = hlo_stages_axis(e->stages, size);
+  int64_t size = hlo_first_array(shape)->element_count, rows = size;
+  for (int id = 0; id < body->op_count; id++) {
+    const hlo_op *op = body->ops[id];
+    if (hlo_loops_over_terms(op) && hlo_first_array(op->shape)->element_count < rows)
+      rows = hlo_first_array(op->shape)->element_count;
+  }
+  val position = hlo_stages_axis(e->stages, rows);
+  if (rows < size) {
+    e->stages->row_axis = 1;
+    position = hlo_index_add(hlo_stages_axis(e->stages, size / rows), size / rows, position);
+  }
   // With the work done in order, hlo_element recurses only through a short run of index maps.
   for (int id = 0; id < body->root->id; id++)
     if (hlo_op_has(body->ops[id], HLO_ELEMENTWISE) && body->ops[id]->shape->element_count == size)

@@ -61,29 +61,35 @@ static void release(lowering *l, const hlo_value *x, const hlo_storage *storages
   for (int i = 0; i < part_count(x); i++) HLO_PUSH(l->job, l->spare_arrays, storages[i].array);
 }
 
-// Room for what the nest's loops from `level` on visit; along reduced axes, only if `with_reduced`.
+// Room for what the nest's loops from `level` on visit. A loop over a reduced axis takes room only
+// if its role is in the mask `apart`, and so keeps its terms apart.
 static void allocate(lowering *l, const hlo_value *x, const nest *n, int level,
-                     const hlo_point *point, bool with_reduced, hlo_storage *storages) {
-  hlo_loop *loops = HLO_NEW(l->job, hlo_loop, n->loop_count);
-  int64_t *strides = HLO_NEW(l->job, int64_t, n->loop_count);
+                     const hlo_point *point, unsigned apart, hlo_storage *storages) {
+  hlo_storage storage = {.loops = n->loops + level,
+                         .loop_count = n->loop_count - level,
+                         .strides = HLO_NEW(l->job, int64_t, n->loop_count),
+                         .start = *point};
   hlo_point inside = *point;
-  int count = 0;
-  for (int i = level; i < n->loop_count; i++) {
-    hlo_loop loop = n->loops[i];
-    if (is_reduced(n, loop.axis) && !with_reduced) continue;
-    strides[count] = hlo_ceil_div(inside.tiles[loop.axis].size, loop.step);  // for now, the trips
+  for (int i = 0; i < storage.loop_count; i++) {
+    hlo_loop loop = storage.loops[i];
+    if (is_reduced(n, loop.axis) && !(apart >> loop.role & 1)) {
+      storage.start.tiles[loop.axis] = whole_tile(l, loop.step);
+    } else {
+      storage.strides[i] = hlo_ceil_div(inside.tiles[loop.axis].size, loop.step);  // the trips
+      storage.lanes = loop.role == HLO_LANES ? (int)storage.strides[i] : 0;
+    }
     inside.tiles[loop.axis].size = loop.step;
-    loops[count++] = loop;
   }
   int64_t size = 1;
-  for (int i = count - 1; i >= 0; i--) {
-    int64_t trips = strides[i];
-    strides[i] = size;
+  for (int i = storage.loop_count - 1; i >= 0; i--) {
+    int64_t trips = storage.strides[i];
+    if (!trips) continue;
+    storage.strides[i] = size;
     size *= trips;
   }
   for (int i = 0; i < part_count(x); i++) {
-    hlo_type type = hlo_memory_type(i ? x->operands[i]->type : x->type);
-    storages[i] = (hlo_storage){take_array(l, type, size), loops, count, strides, *point};
+    storages[i] = storage;
+    storages[i].array = take_array(l, hlo_memory_type(i ? x->operands[i]->type : x->type), size);
   }
 }
 
@@ -117,10 +123,6 @@ static val extract(val x, int first, int lanes) {
                                                .operands = &x});
 }
 
-static bool has_lanes(const hlo_storage *storage) {
-  return storage->loop_count && storage->loops[storage->loop_count - 1].role == HLO_LANES;
-}
-
 static void accumulate_body(const nest *n, hlo_emitter *e) {
   int count = part_count(n->reduction);
   val *sums = HLO_NEW(e->copier.into->unit->job, val, 2 * count), *values = sums + count;
@@ -132,7 +134,7 @@ static void accumulate_body(const nest *n, hlo_emitter *e) {
     if (across_lanes && active->low < e->point->lanes)
       values[i] = choose(lt(hlo_emit_lane(e), active), values[i], initial_value(n, e, i));
   }
-  for (int half = e->point->lanes / 2; half && across_lanes && !has_lanes(n->target); half /= 2) {
+  for (int half = e->point->lanes / 2; half && across_lanes && !n->target->lanes; half /= 2) {
     for (int i = 0; i < count; i++) {
       sums[i] = extract(values[i], 0, half);
       values[i] = extract(values[i], half, half);
@@ -146,20 +148,15 @@ static void accumulate_body(const nest *n, hlo_emitter *e) {
 
 // Runs `body` over all of a storage.
 static void sweep(lowering *l, const hlo_storage *over, nest n) {
-  n.loops = over->loops;
-  n.loop_count = over->loop_count;
+  hlo_loop *loops = HLO_NEW(l->job, hlo_loop, over->loop_count);
+  n.loops = loops;
+  for (int i = 0; i < over->loop_count; i++)
+    if (over->strides[i]) loops[n.loop_count++] = over->loops[i];
   walk(l, &n, 0, &over->start);
 }
 
 static void fill(lowering *l, const hlo_value *reduction, hlo_storage *target) {
   sweep(l, target, (nest){.body = fill_body, .reduction = reduction, .target = target});
-}
-
-// Moves the accumulator along the reduced axes to the tile at `point`.
-static void follow(const nest *n, const hlo_point *point) {
-  for (int axis = 0; axis < HLO_MAX_AXES; axis++)
-    for (int i = 0; is_reduced(n, axis) && i < part_count(n->reduction); i++)
-      n->target[i].start.tiles[axis] = point->tiles[axis];
 }
 
 // Loops.
@@ -182,7 +179,6 @@ static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *p
   *tile =
       (hlo_tile){add(tile->origin, offset),
                  length->multiple % loop.step ? lesser(sub(end, offset), step) : step, loop.step};
-  if (loop.role == HLO_SERIAL && is_reduced(n, loop.axis)) follow(n, &inside);
   walk(l, n, level + 1, &inside);
   if (!once) hlo_ir_end_loop(trip);
 }
@@ -200,18 +196,11 @@ static void walk_accumulating(lowering *l, const nest *n, int level, const hlo_p
   bool innermost = true;
   for (int i = level + 1; i < n->loop_count; i++)
     innermost &= n->loops[i].role != HLO_SERIAL || !is_reduced(n, n->loops[i].axis);
-  // Seen from outside the loop, the accumulator holds one whole tile of each reduced axis.
-  hlo_point outside = *point;
-  outside.tiles[n->loops[level].axis].size = n->loops[level].step;
-  for (int axis = 0; axis < HLO_MAX_AXES; axis++)
-    if (is_reduced(n, axis)) outside.tiles[axis] = whole_tile(l, outside.tiles[axis].size);
-
   nest inner = *n;
   inner.target = HLO_NEW(l->job, hlo_storage, part_count(n->reduction));
-  allocate(l, n->reduction, n, level + 1, &outside, innermost, inner.target);
+  allocate(l, n->reduction, n, level, point, 1U << HLO_LANES | innermost << HLO_UNROLLED, inner.target);
   fill(l, n->reduction, inner.target);
   walk_serial(l, &inner, level, point);
-  follow(&inner, &outside);
   sweep(l, inner.target,
         (nest){.body = accumulate_body,
                .reduction = n->reduction,
@@ -280,7 +269,7 @@ static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *
     n.target = HLO_NEW(l->job, hlo_storage, values.count * part_count(values.at[0]));
   for (int i = 0; n.target && i < values.count; i++) {
     l->stored[values.at[i]->id] = NULL;  // from an earlier copy of the loop around it
-    allocate(l, values.at[i], &n, 0, &point, false, &n.target[i]);
+    allocate(l, values.at[i], &n, 0, &point, 0, &n.target[i]);
   }
   if (n.reduction) fill(l, n.reduction, n.target);
   walk(l, &n, 0, &point);

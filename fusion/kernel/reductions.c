@@ -1,105 +1,246 @@
 #include "fusion/kernel/reductions.h"
 
+#include "fusion/kernel/elementwise.h"
 #include "fusion/kernel/index.h"
 
-// Rounding error grows with the terms added to one accumulator, so each takes at most this many.
-enum { TERMS_PER_SUM = 64 };
+enum {
+  // Rounding error grows with the terms added to one accumulator, so each takes at most this many.
+  TERMS_PER_SUM = 64,
+  BLOCK_VECTORS = 64,  // in a block of rows, which several passes go over while it is in L1
+  LONGEST_UNROLLED_COST = 48,  // a longer loop already hides an addition's latency
+  SHUFFLED_STRIDE = 4,
+  GATHER_COST = 8,  // in loads that are shuffled
+  MOST_STAGES = 63,
+};
 
 typedef struct planner {
   hlo_job *job;
   const hlo_stages *stages;
-  int lanes;
-  int axis;  // the parallel axis that runs along a row of results
+  hlo_values values;
+  hlo_budget budget;
+  int along;      // the parallel axis that runs along a row of results; 0 if there is only one
+  int lanes;      // across results
+  int64_t rows;   // in a block
+  int64_t width;  // of the tile of results that reductions fill at a time
 } planner;
+
+static int64_t extent(const planner *p, int axis) { return hlo_stages_extent(p->stages, axis); }
+static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+static int last_axis(uint64_t axes) { return 63 - __builtin_clzll(axes); }
+static const hlo_combiner *combiner_of(const hlo_value *reduction) { return reduction->data; }
 
 // Cuts an axis into rows in which the index maps are linear. Returns the axis along those.
 static int split_into_rows(planner *p, int axis, int64_t shortest) {
   int64_t length = hlo_stages_row_length(p->stages, axis);
-  if (length < shortest || length == hlo_stages_extent(p->stages, axis) ||
-      p->stages->axes.count == HLO_MAX_AXES)
-    return axis;
+  if (length < shortest || length == extent(p, axis) || p->stages->axes.count == HLO_MAX_AXES) return axis;
   p->stages = hlo_stages_split(p->stages, axis, length);
   return p->stages->axes.count - 1;
 }
 
-// The reads inside a reduction that would gather with lanes along `axis`.
-static int count_gathers(const planner *p, const hlo_value *reduction, int axis) {
-  hlo_values values = hlo_stages_values(p->stages);
+// ---- Costs
+
+// What the reads inside a reduction cost, beyond plain loads, with lanes along `axis`.
+static int gather_cost(const planner *p, const hlo_value *reduction, int axis) {
   hlo_value *along = p->stages->axes.at[axis];
-  int count = 0;
-  for (int i = 0; i < values.count; i++) {
-    const hlo_value *x = values.at[i];
-    if (x->primitive != HLO_IR_READ || !(x->axes & reduction->bits) || !(x->axes & along->axes))
-      continue;
-    count += (hlo_index_add(x->operands[1], -1, along)->axes & along->axes) != 0;
+  int cost = 0;
+  for (int i = 0; i < p->values.count; i++) {
+    const hlo_value *x = p->values.at[i];
+    if (x->primitive != HLO_IR_READ || !(x->axes & reduction->bits) || !(x->axes & along->axes)) continue;
+    int stride = 1;
+    while (stride <= SHUFFLED_STRIDE && hlo_index_add(x->operands[1], -stride, along)->axes & along->axes) stride++;
+    cost += stride > SHUFFLED_STRIDE ? GATHER_COST : stride > 1;
   }
-  return count;
+  return cost;
+}
+
+// Of one vector of the work along `axes` that a value needs, short of other reductions.
+static int term_cost(const planner *p, const hlo_value *root, uint64_t axes) {
+  bool *needed = HLO_NEW(p->job, bool, p->stages->graph->values.count);
+  needed[root->id] = true;
+  int cost = 0;
+  for (int i = p->values.count - 1; i >= 0; i--) {
+    const hlo_value *x = p->values.at[i];
+    if (!needed[x->id] || (x != root && !(x->axes & axes))) continue;
+    cost += hlo_ir_cost(x);
+    for (int k = 0; k < x->operand_count; k++) needed[x->operands[k]->id] = true;
+  }
+  return cost;
+}
+
+// About the instructions for the whole kernel.
+static double total_cost(const planner *p) {
+  double cost = 0;
+  for (int i = 0; i < p->values.count; i++) {
+    double repeats = 1;
+    for (int axis = 0; axis < p->stages->axes.count; axis++)
+      if (p->values.at[i]->axes >> axis & 1) repeats *= (double)extent(p, axis);
+    cost += repeats * (hlo_ir_cost(p->values.at[i]) + (p->values.at[i]->primitive == HLO_IR_READ));
+  }
+  return cost / p->budget.lanes;
+}
+
+// ---- One reduction
+
+// Whether it is computed once for a row, before the loops along that row.
+static bool is_per_row(const planner *p, const hlo_value *x) { return p->along && !(x->axes >> p->along & 1); }
+static int result_axis(const planner *p, const hlo_value *x) { return is_per_row(p, x) ? 0 : p->along; }
+
+// Whether its lanes run across its terms.
+static bool is_across(const planner *p, const hlo_value *reduction) {
+  int last = last_axis(reduction->bits), results = result_axis(p, reduction);
+  if (combiner_of(reduction)->in_order || 4 * extent(p, last) < p->budget.lanes) return false;
+  return extent(p, results) == 1 || gather_cost(p, reduction, last) < gather_cost(p, reduction, results);
+}
+
+// How many vectors of sums to keep going at once, out of `vectors`.
+static int64_t unrolling(const planner *p, const hlo_value *reduction, int64_t vectors, int most) {
+  int64_t count = least(most, p->budget.accumulators / combiner_of(reduction)->count);
+  count = least(count, LONGEST_UNROLLED_COST / term_cost(p, reduction, reduction->bits));
+  while (count > 1 && vectors % count && vectors < 4 * count) count--;
+  return count < 1 ? 1 : count;
 }
 
 static void add_loop(const planner *p, hlo_stage *stage, int axis, int64_t step, hlo_role role) {
   HLO_PUSH(p->job, stage->loops, (hlo_loop){.axis = axis, .step = step, .role = role});
 }
 
-static hlo_stage schedule_reduction(const planner *p, hlo_value *reduction) {
-  bool in_order = ((const hlo_combiner *)reduction->data)->in_order;
-  int last = 63 - __builtin_clzll(reduction->bits);
-  bool across = !in_order && 2 * hlo_stages_extent(p->stages, last) >= p->lanes &&
-                count_gathers(p, reduction, last) < count_gathers(p, reduction, p->axis);
-  hlo_stage stage = {0};
-  HLO_PUSH(p->job, stage.values, reduction);
-  if (across) add_loop(p, &stage, p->axis, 1, HLO_SERIAL);
-  for (int axis = 0; axis <= last; axis++) {
-    if (!(reduction->bits >> axis & 1)) continue;
-    int64_t finest = across && axis == last ? p->lanes : 1, step = finest;
-    while (!in_order && step < hlo_ceil_div(hlo_stages_extent(p->stages, axis), TERMS_PER_SUM))
-      step *= TERMS_PER_SUM;
-    for (; step >= finest; step /= TERMS_PER_SUM) add_loop(p, &stage, axis, step, HLO_SERIAL);
-  }
-  add_loop(p, &stage, across ? last : p->axis, 1, HLO_LANES);
-  return stage;
+static void add_vector(const planner *p, hlo_stage *stage, int axis, int64_t lanes, hlo_role role) {
+  add_loop(p, stage, axis, lanes, role);
+  add_loop(p, stage, axis, 1, HLO_LANES);
 }
 
-// The instructions for one vector of results.
-static double vector_cost(const planner *p) {
-  hlo_values values = hlo_stages_values(p->stages);
-  double cost = 0;
-  for (int i = 0; i < values.count; i++) {
-    double repeats = 1;
-    for (int axis = 1; axis < p->stages->axes.count; axis++)
-      if (axis != p->axis && values.at[i]->axes >> axis & 1)
-        repeats *= (double)hlo_stages_extent(p->stages, axis);
-    cost += repeats * hlo_ir_cost(values.at[i]);
-  }
-  return cost;
+// Serial loops down to tiles of `finest` terms, in as many levels as keep each sum short.
+static void add_term_loops(const planner *p, hlo_stage *stage, int axis, int64_t finest, bool peel) {
+  int64_t step = finest;
+  while (!combiner_of(stage->values.at[0])->in_order && step < hlo_ceil_div(extent(p, axis), TERMS_PER_SUM))
+    step *= TERMS_PER_SUM;
+  // Unrolled sums are added together in a level of their own, before their lanes are.
+  if (peel && step == finest) add_loop(p, stage, axis, step * TERMS_PER_SUM, HLO_SERIAL);
+  for (; step >= finest; step /= TERMS_PER_SUM)
+    HLO_PUSH(p->job, stage->loops, (hlo_loop){axis, step, HLO_SERIAL, .peel = peel});
 }
 
-hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, int lanes, int64_t task_cost) {
-  planner p = {stages->graph->unit->job, stages, lanes, 0};
-  p.axis = split_into_rows(&p, 0, lanes > 4 ? lanes / 2 : 2);
-  for (int axis = 1; axis < stages->axes.count; axis++)
-    if (!(stages->serial_axes >> axis & 1)) split_into_rows(&p, axis, 2);
-  lanes = hlo_lanes_for(hlo_stages_extent(p.stages, p.axis), lanes);
-  int64_t vectors = 1 + (int64_t)((double)task_cost / vector_cost(&p));
-  int64_t row = hlo_ceil_div(hlo_stages_extent(p.stages, p.axis), lanes);
+static void schedule_reduction(const planner *p, hlo_stage *stage) {
+  const hlo_value *reduction = stage->values.at[0];
+  int last = last_axis(reduction->bits), results = result_axis(p, reduction);
+  bool across = is_across(p, reduction), per_row = is_per_row(p, reduction);
+  if (across || per_row) add_loop(p, stage, results, across ? 1 : least(p->rows, p->budget.lanes), HLO_SERIAL);
+  for (int axis = 0; axis < last + !across; axis++)
+    if (reduction->bits >> axis & 1) add_term_loops(p, stage, axis, 1, false);
+  if (!across) {
+    add_vector(p, stage, results, per_row ? least(p->rows, p->budget.lanes) : p->lanes, HLO_UNROLLED);
+    return;
+  }
+  int lanes = hlo_lanes_for(extent(p, last), p->budget.lanes);
+  int64_t vectors = extent(p, last) / lanes, count = unrolling(p, reduction, vectors, vectors < 8 ? 1 : 4);
+  add_term_loops(p, stage, last, lanes * count, count > 1);
+  add_vector(p, stage, last, lanes, HLO_UNROLLED);
+}
 
+// ---- The kernel
+
+// Chooses the block of rows, and the tile of results along a row.
+static void choose_tiles(planner *p) {
+  int64_t longest = 1, count = p->budget.accumulators / 2;
+  bool any_across = false, any_along = false;
+  for (int i = 0; i < p->values.count; i++) {
+    const hlo_value *x = p->values.at[i];
+    if (x->primitive != HLO_IR_REDUCE) continue;
+    bool across = is_across(p, x);
+    if (across && !result_axis(p, x) && extent(p, last_axis(x->bits)) > longest) longest = extent(p, last_axis(x->bits));
+    if (is_per_row(p, x)) continue;
+    any_across |= across;
+    any_along |= !across;
+    count = gather_cost(p, x, p->along) < GATHER_COST ? unrolling(p, x, hlo_ceil_div(extent(p, p->along), p->lanes), (int)count) : 1;
+  }
+  p->rows = 1;
+  while (2 * p->rows <= least(extent(p, 0) / 2, (int64_t)BLOCK_VECTORS / hlo_ceil_div(longest, p->budget.lanes)) && p->budget.task_cost)
+    p->rows *= 2;
+  if (!p->along && any_across && !any_along) p->lanes = (int)least(p->lanes, p->rows);
+  p->width = p->lanes * (any_along ? count : 1);
+}
+
+// Whether to keep a costly value of a block of rows, which the stages in the mask `users` need.
+static bool is_worth_keeping(planner *p, const hlo_value *x, uint64_t users) {
+  uint64_t inner = x->axes & ~1ULL;
+  if (x->primitive != HLO_IR_CALL && x->primitive != HLO_IR_SQRT && (inner || x->primitive != HLO_IR_DIV)) return false;
+  if (x->type == HLO_INDEX || !x->axes || inner & (inner - 1) || inner & p->stages->serial_axes) return false;
+  // A row's own value is computed for many rows at once.
+  if (!inner) return p->along && p->rows >= p->budget.lanes;
+  int64_t length = hlo_ceil_div(extent(p, last_axis(inner)), p->budget.lanes) * p->budget.lanes;
+  int64_t bytes = hlo_type_size(hlo_memory_type(x->type)) * (p->along ? p->rows : p->width);
+  if (!(users & (users - 1)) || length > p->budget.local_bytes / bytes) return false;
+  p->budget.local_bytes -= bytes * length;
+  return true;
+}
+
+// The reductions and the kept values, consumers first.
+static hlo_values choose_stages(planner *p, bool keeps_values) {
+  uint64_t *users = HLO_NEW(p->job, uint64_t, p->stages->graph->values.count);
+  hlo_values staged = {0};
+  for (int i = p->values.count - 1; i >= 0; i--) {
+    hlo_value *x = p->values.at[i];
+    uint64_t own = x->primitive == HLO_IR_WRITE ? 1 : users[x->id];
+    if (x->primitive == HLO_IR_REDUCE || (keeps_values && staged.count < MOST_STAGES / 2 && is_worth_keeping(p, x, own))) {
+      HLO_PUSH(p->job, staged, x);
+      own = 1ULL << least(staged.count, MOST_STAGES);
+    }
+    for (int k = 0; k < x->operand_count; k++) users[x->operands[k]->id] |= own;
+  }
+  return staged;
+}
+
+static void schedule_kept_value(const planner *p, hlo_stage *stage) {
+  int axis = last_axis(stage->values.at[0]->axes);
+  if (axis) add_loop(p, stage, 0, 1, HLO_SERIAL);
+  add_vector(p, stage, axis, hlo_lanes_for(extent(p, axis), p->budget.lanes), HLO_SERIAL);
+}
+
+static void choose_axes(planner *p) {
+  int first_count = p->stages->axes.count, lanes = p->budget.lanes;
+  p->along = p->stages->row_axis ? p->stages->row_axis : split_into_rows(p, 0, lanes > 4 ? lanes / 2 : 2);
+  for (int axis = 1; axis < first_count; axis++)
+    if (axis != p->along && !(p->stages->serial_axes >> axis & 1)) split_into_rows(p, axis, 2);
+  p->values = hlo_stages_values(p->stages);
+  p->lanes = hlo_lanes_for(extent(p, p->along), lanes);
+}
+
+hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget) {
+  planner p = {.job = stages->graph->unit->job, .stages = hlo_stages_merge_reductions(stages), .budget = budget};
+  choose_axes(&p);
+  choose_tiles(&p);
+  bool whole_rows = false;
+  for (int i = 0; i < p.values.count; i++)
+    whole_rows |= p.values.at[i]->primitive == HLO_IR_REDUCE && is_per_row(&p, p.values.at[i]);
+  if (!whole_rows) p.rows = 1;
+
+  // A task takes whole blocks of rows, or if one row is too much, whole tiles of one.
+  int64_t length = extent(&p, p.along), row_count = p.along ? extent(&p, 0) : 1;
+  double rows_per_task = (double)budget.task_cost / (total_cost(&p) + 1) * (double)row_count;
+  int64_t tiles = hlo_ceil_div(length, p.width);
+  if (!whole_rows && rows_per_task < 1) tiles = 1 + (int64_t)(rows_per_task * (double)tiles);
   hlo_stage last = {.values = p.stages->writes};
-  if (p.axis) add_loop(&p, &last, 0, hlo_ceil_div(vectors, row), HLO_TASKS);
-  add_loop(&p, &last, p.axis, lanes * (vectors < row ? vectors : row), HLO_TASKS);
-  if (p.axis) add_loop(&p, &last, 0, 1, HLO_SERIAL);
+  if (p.along) add_loop(&p, &last, 0, p.rows * (1 + (int64_t)(rows_per_task / (double)p.rows)), HLO_TASKS);
+  if (tiles * p.width < length) add_loop(&p, &last, p.along, tiles * p.width, HLO_TASKS);
+  if (p.along) add_loop(&p, &last, 0, p.rows, HLO_SERIAL);
+  int row_depth = last.loops.count;
+  if (p.along) add_loop(&p, &last, 0, 1, HLO_SERIAL);
   for (int axis = 1; axis < stages->axes.count; axis++)
     if (stages->serial_axes >> axis & 1) add_loop(&p, &last, axis, 1, HLO_SERIAL);
-  add_loop(&p, &last, p.axis, lanes, HLO_SERIAL);
+  HLO_PUSH(p.job, last.loops, (hlo_loop){p.along, p.width, HLO_SERIAL, .peel = p.width > p.lanes});
+  int tile_depth = last.loops.count;
+  add_vector(&p, &last, p.along, p.lanes, HLO_SERIAL);
 
   hlo_schedule schedule = {.stages = p.stages};
-  hlo_values values = hlo_stages_values(p.stages);
-  for (int i = 0; i < values.count; i++)
-    if (values.at[i]->primitive == HLO_IR_REDUCE)
-      HLO_PUSH(p.job, schedule.nests, schedule_reduction(&p, values.at[i]));
-  for (int i = 0; i < schedule.nests.count; i++) {
-    schedule.nests.at[i].parent = schedule.nests.count;
-    schedule.nests.at[i].depth = last.loops.count;
+  hlo_values staged = choose_stages(&p, whole_rows || (!p.along && !stages->serial_axes));
+  for (int i = staged.count - 1; i >= 0; i--) {
+    hlo_value *x = staged.at[i];
+    bool is_reduction = x->primitive == HLO_IR_REDUCE;
+    hlo_stage stage = {.parent = staged.count, .depth = p.along && (!is_reduction || is_per_row(&p, x)) ? row_depth : tile_depth};
+    HLO_PUSH(p.job, stage.values, x);
+    (is_reduction ? schedule_reduction : schedule_kept_value)(&p, &stage);
+    HLO_PUSH(p.job, schedule.nests, stage);
   }
-  add_loop(&p, &last, p.axis, 1, HLO_LANES);
   HLO_PUSH(p.job, schedule.nests, last);
   return schedule;
 }

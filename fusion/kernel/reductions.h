@@ -7,8 +7,16 @@
 // Whether there is more to the stages than independent elements along axis 0.
 static inline bool hlo_has_inner_axes(const hlo_stages *stages) { return stages->axes.count > 1; }
 
-// Vectors of `lanes` results, in tasks of about `task_cost` instructions or one vector. Each
-// reduction has its lanes along the results or along what it reduces, whichever gathers less.
-hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, int lanes, int64_t task_cost);
+// What a backend has room for.
+typedef struct hlo_budget {
+  int lanes;
+  int64_t task_cost;  // about the instructions in a task; 0 for the least work that there can be
+  int accumulators;   // vectors that a reduction may keep in registers
+  int64_t local_bytes;  // for values that several passes over a row share
+} hlo_budget;
+
+// Each reduction has its lanes along the results or along its terms, whichever gathers less. Those
+// that a whole row shares come first, for a block of rows that stays in the cache.
+hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget);
 
 #endif

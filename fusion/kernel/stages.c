@@ -99,13 +99,19 @@ static hlo_value *make_split(hlo_copier *copier, hlo_value *prototype) {
   return hlo_ir_make(copier->into, prototype);
 }
 
-hlo_stages *hlo_stages_split(const hlo_stages *stages, int axis, int64_t length) {
-  hlo_stages *split = hlo_stages_create(stages->graph->unit);
-  hlo_function *graph = split->graph;
-  hlo_function_copy_buffers(graph, stages->graph);
-  split->serial_axes = stages->serial_axes;
+hlo_stages *hlo_stages_like(const hlo_stages *stages, int axis, int64_t divisor) {
+  hlo_stages *like = hlo_stages_create(stages->graph->unit);
+  hlo_function_copy_buffers(like->graph, stages->graph);
+  like->row_axis = stages->row_axis;
+  like->serial_axes = stages->serial_axes;
   for (int i = 0; i < stages->axes.count; i++)
-    hlo_stages_axis(split, hlo_stages_extent(stages, i) / (i == axis ? length : 1));
+    hlo_stages_axis(like, hlo_stages_extent(stages, i) / (i == axis ? divisor : 1));
+  return like;
+}
+
+hlo_stages *hlo_stages_split(const hlo_stages *stages, int axis, int64_t length) {
+  hlo_stages *split = hlo_stages_like(stages, axis, length);
+  hlo_function *graph = split->graph;
   hlo_value *along = hlo_stages_axis(split, length);
 
   splitter s = {{.into = graph, .make = make_split}, 1ULL << axis, along->axes};

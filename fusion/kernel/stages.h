@@ -12,8 +12,16 @@ typedef struct hlo_stages {
   hlo_function *graph;  // its arguments are the kernel's buffers; finish it after the last write
   hlo_values axes;
   hlo_values writes;
+  int row_axis;  // if not 0, the results are in rows: axis 0 counts them, and this runs along one
   uint64_t serial_axes;  // a mask of those along which writes may meet, so must be made in order
 } hlo_stages;
+
+// Whether the op becomes a REDUCE. A reduce of a few terms is written out instead.
+static inline bool hlo_loops_over_terms(const hlo_op *op) {
+  enum { MOST_WRITTEN_OUT = 4 };
+  if (op->opcode != HLO_OP_REDUCE || op->operand_count > 2) return hlo_op_has(op, HLO_REDUCTION);
+  return op->operands[0]->shape->element_count / op->shape->element_count > MOST_WRITTEN_OUT;
+}
 
 hlo_stages *hlo_stages_create(hlo_unit *unit);
 // The stages of a fusion, over axis 0: the row-major position in its results.
@@ -53,6 +61,12 @@ static inline int64_t hlo_stages_extent(const hlo_stages *stages, int axis) {
 static inline hlo_values hlo_stages_values(const hlo_stages *stages) {
   return stages->graph->body.values;
 }
+
+// The same computation with independent reductions over the same axes made one, which reads their
+// operands in one pass.
+const hlo_stages *hlo_stages_merge_reductions(const hlo_stages *stages);
+// Stages with the buffers and axes of `stages`, but for `axis`, which is `divisor` times shorter.
+hlo_stages *hlo_stages_like(const hlo_stages *stages, int axis, int64_t divisor);
 
 // The longest rows that the axis can be cut into so that, within one, no index map divides it.
 int64_t hlo_stages_row_length(const hlo_stages *stages, int axis);
