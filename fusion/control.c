@@ -3,9 +3,6 @@
 #include "fusion/program.h"
 #include "fusion/simplify.h"
 
-// A scatter may write one element at a time, where a kernel that rewrites the array writes vectors.
-enum { MIN_ELEMENTS_PER_UPDATED = 16 };
-
 static hlo_op *flattened(hlo_simplifier *s, hlo_op *value) {
   hlo_ops leaves = {0}, kept = {0};
   hlo_list_leaves(s->draft.job, value, &leaves);
@@ -65,6 +62,98 @@ static const bool *find_fixed(hlo_job *job, const hlo_module *body, const hlo_op
   return fixed;
 }
 
+// Adds a simplified loop, and returns the elements of its last state.
+static hlo_op **results_of(hlo_simplifier *s, const hlo_op *prototype) {
+  hlo_op *loop = hlo_draft_add(s->draft, prototype), *state = loop->operands[0];
+  hlo_op **leaves = HLO_NEW(s->draft.job, hlo_op *, state->operand_count);
+  for (int i = 0; i < state->operand_count; i++)
+    leaves[i] = hlo_hands_on(loop->callees[HLO_WHILE_BODY], i)
+                    ? state->operands[i]
+                    : hlo_draft_element(s->draft, loop, i);
+  return leaves;
+}
+
+// ---- State that is carried in parts
+
+// For each element of the state: the concatenate that makes it, if the body reads the old value
+// only in slices of those parts. NULL if there is no such element.
+static const hlo_op **find_joined(hlo_job *job, const hlo_module *body) {
+  const hlo_op **joined = HLO_NEW(job, const hlo_op *, hlo_result_count(body));
+  for (int i = 0; i < hlo_result_count(body); i++)
+    if (hlo_result(body, i)->opcode == HLO_OP_CONCATENATE) joined[i] = hlo_result(body, i);
+  const int *uses = hlo_count_uses(job, body);
+  for (int id = 0; id < body->op_count; id++) {
+    const hlo_op *op = body->ops[id];
+    for (int k = 0; uses[id] && k < op->operand_count; k++) {
+      int i = hlo_state_index(op->operands[k]);
+      if (i < 0 || !joined[i]) continue;
+      if (op->opcode != HLO_OP_SLICE || hlo_part_holding(op, joined[i], &(int64_t){0}) < 0)
+        joined[i] = NULL;
+    }
+  }
+  for (int i = 0; i < hlo_result_count(body); i++)
+    if (joined[i]) return joined;
+  return NULL;
+}
+
+// The flat state with each joined element cut into its parts.
+static hlo_op *cut_apart(hlo_simplifier *s, const hlo_op *state, const hlo_op *const *joined) {
+  hlo_ops parts = {0};
+  for (int i = 0; i < state->operand_count; i++) {
+    int64_t starts[HLO_MAX_RANK] = {0};
+    if (!joined[i]) HLO_PUSH(s->draft.job, parts, state->operands[i]);
+    for (int k = 0; joined[i] && k < joined[i]->operand_count; k++) {
+      const hlo_shape *shape = joined[i]->operands[k]->shape;
+      shape = hlo_draft_shape(s->draft, shape->type, shape->rank, shape->dims);
+      HLO_PUSH(s->draft.job, parts, hlo_simplified_slice(s, state->operands[i], starts, shape));
+      int64_t along = hlo_op_number(joined[i], HLO_CONCATENATE_DIMENSION);
+      starts[along] += shape->dims[along];
+    }
+  }
+  return hlo_draft_tuple(s->draft, parts);
+}
+
+// The inverse, for a state of `count` elements.
+static hlo_op *rejoined(hlo_simplifier *s, hlo_op **parts, int count, const hlo_op *const *joined) {
+  hlo_ops state = {0};
+  for (int i = 0; i < count; i++) {
+    if (!joined[i]) {
+      HLO_PUSH(s->draft.job, state, *parts++);
+      continue;
+    }
+    hlo_op op = *joined[i];
+    op.operands = parts;
+    op.shape = hlo_draft_shape(s->draft, op.shape->type, op.shape->rank, op.shape->dims);
+    parts += op.operand_count;
+    HLO_PUSH(s->draft.job, state, hlo_simplified(s, &op));
+  }
+  return hlo_draft_tuple(s->draft, state);
+}
+
+// A simplified loop's results, by way of a loop that carries the parts. Its body then neither cuts
+// nor joins, and can write each part over the old one.
+static hlo_op *run_in_parts(hlo_simplifier *outer, hlo_op loop, const hlo_op *const *joined) {
+  int count = loop.operands[0]->operand_count;
+  hlo_op *state = cut_apart(outer, loop.operands[0], joined);
+  hlo_op **parts = HLO_NEW(outer->draft.job, hlo_op *, state->operand_count);
+  const hlo_module *callees[2];
+  for (int c = 0; c < 2; c++) {
+    hlo_simplifier s = hlo_simplifier_begin(outer->draft.job, loop.callees[c], outer->shared);
+    hlo_op *parameter = hlo_draft_parameter(s.draft, 0, state->shape, NULL);
+    for (int i = 0; i < state->operand_count; i++)
+      parts[i] = hlo_draft_element(s.draft, parameter, i);
+    hlo_op *whole = rejoined(&s, parts, count, joined);
+    hlo_op *root = hlo_inline(&s, loop.callees[c], &whole, NULL);
+    callees[c] =
+        hlo_draft_finish(s.draft, c == HLO_WHILE_BODY ? cut_apart(&s, root, joined) : root);
+  }
+  loop.operands = &state;
+  loop.callees = callees;
+  return rejoined(outer, results_of(outer, &loop), count, joined);
+}
+
+// ---- The two ops
+
 static hlo_op *simplify_while(hlo_simplifier *s, hlo_op op) {
   const hlo_shape *shape = op.shape;
   const bool *fixed = find_fixed(s->draft.job, op.callees[HLO_WHILE_BODY], op.operands[0]);
@@ -75,11 +164,8 @@ static hlo_op *simplify_while(hlo_simplifier *s, hlo_op op) {
   op.operands = &state;
   op.callees = callees;
   op.shape = NULL;
-  hlo_op *loop = hlo_draft_add(s->draft, &op);
-  hlo_op **leaves = HLO_NEW(s->draft.job, hlo_op *, state->operand_count);
-  for (int i = 0; i < state->operand_count; i++)
-    leaves[i] = hlo_hands_on(callees[HLO_WHILE_BODY], i) ? state->operands[i]
-                                                         : hlo_draft_element(s->draft, loop, i);
+  const hlo_op **joined = find_joined(s->draft.job, callees[HLO_WHILE_BODY]);
+  hlo_op *const *leaves = joined ? run_in_parts(s, op, joined)->operands : results_of(s, &op);
   return nested(s, shape, &(hlo_op *const *){leaves});
 }
 
@@ -105,55 +191,4 @@ static hlo_op *simplify_conditional(hlo_simplifier *s, hlo_op op) {
 
 hlo_op *hlo_simplify_control(hlo_simplifier *s, const hlo_op *op) {
   return op->opcode == HLO_OP_WHILE ? simplify_while(s, *op) : simplify_conditional(s, *op);
-}
-
-// ---- Small updates of the state
-
-static const hlo_module *overwriting_combiner(hlo_job *job, hlo_type type) {
-  hlo_draft draft = hlo_draft_begin(job, "overwrite", NULL);
-  const hlo_shape *scalar = hlo_draft_shape(draft, type, 0, NULL);
-  hlo_draft_parameter(draft, 0, scalar, NULL);
-  return hlo_draft_finish(draft, hlo_draft_parameter(draft, 1, scalar, NULL));
-}
-
-// A dynamic-update-slice along one dimension becomes a scatter, which works in place. A loop that
-// fills an array row by row then takes linear time, not quadratic.
-hlo_op *hlo_simplify_state_update(hlo_simplifier *s, const hlo_op *op) {
-  if (op->opcode != HLO_OP_DYNAMIC_UPDATE_SLICE || hlo_state_index(op->operands[0]) < 0)
-    return NULL;
-  const hlo_shape *whole = op->shape, *part = op->operands[1]->shape;
-  int64_t along = 0, all[HLO_MAX_RANK];
-  int shorter = 0;
-  for (int d = 0; d < whole->rank; d++) {
-    all[d] = d;
-    if (part->dims[d] < whole->dims[d]) along = d;
-    shorter += part->dims[d] < whole->dims[d];
-  }
-  hlo_op *start = op->operands[2 + along];
-  if (shorter != 1 || whole->dims[along] / part->dims[along] < MIN_ELEMENTS_PER_UPDATED ||
-      whole->dims[along] > INT32_MAX || hlo_type_size(start->shape->type) < 4)
-    return NULL;
-
-  double last = (double)(whole->dims[along] - part->dims[along]);
-  hlo_op *bounds[] = {hlo_simplified_fill(s, start->shape, 0), start,
-                      hlo_simplified_fill(s, start->shape, last)};
-  hlo_op *index = hlo_simplified(
-      s,
-      &(hlo_op){
-          .opcode = HLO_OP_CLAMP, .shape = start->shape, .operand_count = 3, .operands = bounds});
-  hlo_ints zero = {1, (int64_t[]){0}};
-  hlo_ints lists[] = {[HLO_INDEXING_WINDOW_DIMS] = {whole->rank, all},
-                      [HLO_INDEXING_INDEX_MAP] = {1, &along},
-                      [HLO_INDEXING_VECTOR_DIM] = zero,
-                      [HLO_INDEXING_SORTED] = zero,
-                      [HLO_SCATTER_UNIQUE_INDICES] = zero};
-  const hlo_module *combiner = overwriting_combiner(s->draft.job, whole->type);
-  return hlo_interned(s, (hlo_op){.opcode = HLO_OP_SCATTER,
-                                  .shape = whole,
-                                  .operand_count = 3,
-                                  .operands = (hlo_op *[]){op->operands[0], index, op->operands[1]},
-                                  .attribute_count = HLO_COUNT(lists),
-                                  .attributes = lists,
-                                  .callee_count = 1,
-                                  .callees = &combiner});
 }

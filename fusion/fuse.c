@@ -101,20 +101,31 @@ static node *add_copy(fuser *f, hlo_op *of) {
   return add_node(f, HLO_COPY(f->job, hlo_op, &copy, 1), true);
 }
 
-// The op's first `count` operands must be in memory, so a copy takes the place of each view.
+// Whether the operand shows an array that the op overwrites.
+static bool shows_updated(const fuser *f, const hlo_op *op, int operand) {
+  const node *source = f->nodes[op->operands[operand]->id].source;
+  for (int i = 0; i < hlo_updated_count(op); i++)
+    if (source == &f->nodes[op->operands[i]->id]) return true;
+  return false;
+}
+
+// The op's first `count` operands must be in memory, so a copy takes the place of each view. So it
+// does for a view of what the op overwrites, which is cheaper to copy than the whole.
 static void add_alone(fuser *f, const hlo_op *op, int count) {
   hlo_op *changed = HLO_COPY(f->job, hlo_op, op, 1);
   hlo_op **operands = HLO_COPY(f->job, hlo_op *, op->operands, op->operand_count);
-  for (int i = 0; i < count; i++)
-    if (f->nodes[operands[i]->id].view_size) operands[i] = add_copy(f, operands[i])->op;
+  for (int i = 0; i < op->operand_count; i++)
+    if (f->nodes[operands[i]->id].view_size && (i < count || shows_updated(f, op, i)))
+      operands[i] = add_copy(f, operands[i])->op;
   changed->operands = operands;
   add_node(f, changed, true)->is_alone = true;
 }
 
 static void classify(fuser *f, hlo_op *op) {
-  if ((hlo_op_has(op, HLO_INDEX_ONLY) || hlo_splat(op)) && try_view(f, op)) return;
-  if (op->opcode == HLO_OP_SCATTER) {
-    add_alone(f, op, op->operand_count / 2);
+  int updated = hlo_updated_count(op);
+  if (!updated && (hlo_op_has(op, HLO_INDEX_ONLY) || hlo_splat(op)) && try_view(f, op)) return;
+  if (updated) {
+    add_alone(f, op, updated);
   } else if (op->opcode == HLO_OP_TUPLE || hlo_is_control_flow(op)) {
     add_alone(f, op, op->operand_count);
   } else if (op->opcode == HLO_OP_GET_TUPLE_ELEMENT) {
@@ -216,7 +227,7 @@ static void join(fuser *f, kernel *k, node *n) {
 
 static void emit(fuser *f, const kernel *k) {
   hlo_op *first = k->members.at[0];
-  if (f->nodes[first->id].is_alone && first->opcode != HLO_OP_SCATTER) {
+  if (f->nodes[first->id].is_alone && !hlo_updated_count(first)) {
     f->r.mapped[first->id] = hlo_rewriter_copy(&f->r, first);
     return;
   }
@@ -270,8 +281,7 @@ const hlo_module *hlo_fuse(hlo_job *job, const hlo_module *module, const hlo_dev
   int result_count = hlo_result_count(module), node_count = module->op_count + result_count;
   for (int id = 0; id < module->op_count; id++) {
     const hlo_op *op = module->ops[id];
-    if (op->shape->type == HLO_TUPLE || op->opcode == HLO_OP_SCATTER)
-      node_count += op->operand_count;
+    if (op->shape->type == HLO_TUPLE || hlo_updated_count(op)) node_count += op->operand_count;
   }
   fuser f = {.job = job, .r = hlo_rewriter_begin(job, module), .node_count = module->op_count};
   f.nodes = HLO_NEW(job, node, node_count);

@@ -22,11 +22,17 @@ const hlo_module *hlo_tabulate(hlo_job *job, const hlo_module *module, const hlo
 // callees as they are. Every result, and every operand of theirs, is then an array in memory.
 const hlo_module *hlo_fuse(hlo_job *job, const hlo_module *module, const hlo_device *device,
                            bool merge);
+// Moves the kernels that could overwrite an array behind the others that read it.
+const hlo_module *hlo_order(hlo_job *job, const hlo_module *fused);
 // Gives every array of a fused module its place.
 hlo_program *hlo_plan(hlo_job *job, const hlo_module *fused, bool fast_math);
 
 // How often a fused while runs its body, or -1 if that is not known from constants.
 int64_t hlo_trip_count(const hlo_op *loop);
+
+// The body of a fused while, without the kernels that serve only state which nobody reads. `needed`
+// marks the state that is read after the loop, and gains what the body or a tested condition needs.
+const hlo_module *hlo_needed_body(hlo_job *job, const hlo_op *loop, bool *needed, bool is_tested);
 
 // The passes in order, on the module and on the callees of its control flow: as far as
 // hlo_tabulate, and as far as hlo_fuse.

@@ -1,5 +1,5 @@
-// Buffer planning: turns a fused module into steps, and gives each array its place. A loop or a
-// scatter works in place, on its operand if nothing needs that afterwards, and else on a copy.
+// Buffer planning: turns a fused module into steps, and gives each array its place. A loop or an
+// update works in place, on its operand if nothing needs that afterwards, and else on a copy.
 #include "fusion/passes.h"
 #include "fusion/rewrite.h"
 
@@ -27,7 +27,8 @@ typedef struct planner {
 typedef struct scope {
   planner *p;
   const hlo_module *module;
-  array ***leaves;  // by id: the op's array, or its several
+  array ***leaves;           // by id: the op's array, or its several
+  const bool **out_of_step;  // by id: for a fusion, what hlo_find_out_of_step gave, if asked
   hlo_steps steps;
 } scope;
 
@@ -101,17 +102,11 @@ static bool makes_steps(const hlo_op *op) {
   return op->opcode == HLO_OP_FUSION || hlo_is_control_flow(op);
 }
 
-static const hlo_op *scatter_in(const hlo_op *op) {
-  bool is_scatter = op->opcode == HLO_OP_FUSION && op->callees[0]->root->opcode == HLO_OP_SCATTER;
-  return is_scatter ? op->callees[0]->root : NULL;
-}
-
 // The array that result `index` of the op starts as, if the op works in place.
 static array *updated_by(const scope *s, const hlo_op *op, int index) {
   if (op->opcode == HLO_OP_WHILE) return leaf(s, op->operands[0], index);
-  const hlo_op *scatter = scatter_in(op);
-  if (!scatter) return NULL;
-  return leaf(s, op->operands[hlo_op_number(scatter->operands[index], HLO_PARAMETER_NUMBER)], 0);
+  const hlo_op *operand = hlo_updated_operand(op, index);
+  return operand ? leaf(s, operand, 0) : NULL;
 }
 
 static void note_readings(const scope *s, const hlo_op *value, int reader, int count) {
@@ -145,7 +140,7 @@ static array **find_leaves(scope *s, const hlo_op *op, array **arguments) {
     leaves[0]->writable = false;
     HLO_PUSH(job, s->p->program->constants, op);
   }
-  const int *uses = scatter_in(op) ? hlo_count_uses(job, op->callees[0]) : NULL;
+  const int *uses = hlo_updated_operand(op, 0) ? hlo_count_uses(job, op->callees[0]) : NULL;
   for (int i = 0; makes_steps(op) && i < op->operand_count; i++)
     note_readings(s, op->operands[i], op->id, uses ? uses[op->callees[0]->parameters[i]->id] : 1);
   return leaves;
@@ -162,17 +157,35 @@ static void share_updated_arrays(const scope *s, const hlo_op *op) {
   }
 }
 
+// Whether the op is a kernel that needs `old` only at the position that it is writing.
+static bool reads_in_step(const scope *s, const hlo_op *op, const array *old) {
+  if (op->opcode != HLO_OP_FUSION) return false;
+  bool const **out_of_step = &s->out_of_step[op->id];
+  if (!*out_of_step) *out_of_step = hlo_find_out_of_step(s->p->job, op->callees[0]);
+  for (int i = 0; i < op->operand_count; i++)
+    if (leaf(s, op->operands[i], 0) == old && (*out_of_step)[op->callees[0]->parameters[i]->id])
+      return false;
+  return true;
+}
+
 // Whether `a` may be made in the place of `old`: that is no longer needed by then, or each element
 // replaces the one that it was made from.
 static bool may_replace(const scope *s, const array *a, const array *old) {
   if (old->last_read != a->born) return old->last_read < a->born;
-  const hlo_op *op = s->module->ops[a->born];
-  if (op->opcode != HLO_OP_FUSION) return false;
-  const bool *out_of_step = hlo_find_out_of_step(s->p->job, op->callees[0]);
-  for (int i = 0; i < op->operand_count; i++)
-    if (leaf(s, op->operands[i], 0) == old && out_of_step[op->callees[0]->parameters[i]->id])
-      return false;
-  return true;
+  return a->shape->element_count == old->shape->element_count &&
+         hlo_shape_bytes(a->shape) == hlo_shape_bytes(old->shape) &&
+         reads_in_step(s, s->module->ops[a->born], old);
+}
+
+// Gives a kernel's output the slot of an input that dies there, if it has no place yet.
+static void take_over_input(const scope *s, const hlo_op *op, array *output) {
+  for (int i = 0; op->opcode == HLO_OP_FUSION && !output->placed && i < op->operand_count; i++) {
+    array *input = leaf(s, op->operands[i], 0);
+    if (!input->holds_slot || !may_replace(s, output, input)) continue;
+    put(output, input->place);
+    output->holds_slot = true;
+    input->holds_slot = false;
+  }
 }
 
 // ---- Steps
@@ -223,7 +236,6 @@ static array **lend_all(const scope *s, const hlo_op *tuple) {
 static void plan_while(scope *s, const hlo_op *loop) {
   planner *p = s->p;
   const hlo_module *condition = loop->callees[HLO_WHILE_CONDITION];
-  const hlo_module *body = loop->callees[HLO_WHILE_BODY];
   hlo_steps *blocks = HLO_NEW(p->job, hlo_steps, 2);
   hlo_step step = {.kind = HLO_STEP_WHILE,
                    .trip_count = hlo_trip_count(loop),
@@ -237,6 +249,10 @@ static void plan_while(scope *s, const hlo_op *loop) {
         plan_module(p, condition, lend_all(s, loop), &(array *){lend(p, predicate, false)});
     release(p, predicate);
   }
+  bool *needed = HLO_NEW(p->job, bool, loop->shape->leaf_count);
+  for (int i = 0; i < loop->shape->leaf_count; i++)
+    needed[i] = leaf(s, loop, i)->last_read > loop->id;
+  const hlo_module *body = hlo_needed_body(p->job, loop, needed, step.trip_count < 0);
   array **state = lend_all(s, loop);
   for (int i = 0; i < loop->shape->leaf_count; i++) state[i]->writable = !hlo_hands_on(body, i);
   blocks[HLO_WHILE_BODY] = plan_module(p, body, state, state);
@@ -265,6 +281,7 @@ static void release_dead(const scope *s, const hlo_op *value, int now) {
 static void plan_op(scope *s, const hlo_op *op) {
   for (int i = 0; i < op->shape->leaf_count; i++) {
     array *old = updated_by(s, op, i), *output = leaf(s, op, i);
+    take_over_input(s, op, output);
     place_of(s->p, output);
     if (old && old != output) plan_copy(s, old, output);
   }
@@ -302,7 +319,9 @@ static void hand_over(scope *s, array **results) {
 // The arguments and the results have their places. A loop's body gets one list as both.
 static hlo_steps plan_module(planner *p, const hlo_module *module, array **arguments,
                              array **results) {
+  module = hlo_order(p->job, module);
   scope s = {.p = p, .module = module, .leaves = HLO_NEW(p->job, array **, module->op_count)};
+  s.out_of_step = HLO_NEW(p->job, const bool *, module->op_count);
   for (int i = 0; i < hlo_result_count(module); i++) results[i]->last_read = -1;
   for (int id = 0; id < module->op_count; id++)
     s.leaves[id] = find_leaves(&s, module->ops[id], arguments);

@@ -23,8 +23,8 @@ typedef struct hlo_place {
 // bitcasts that keep the width, and up to 8 reductions, which read no other reduction and are read
 // only in step. The root is an array or a tuple. Even a copy is a fusion. Combiners are simplified.
 //
-// Or the root is a scatter, which updates the launch's results in place: they must already hold
-// the scatter's first operands, which the kernel does not read.
+// Or the root is a scatter or a dynamic-update-slice, which updates the launch's results in place:
+// they must already hold its first operands, which the kernel does not read.
 typedef struct hlo_launch {
   const hlo_op *fusion;
   int place_count;

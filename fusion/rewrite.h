@@ -73,12 +73,22 @@ static inline const hlo_op *hlo_splat(const hlo_op *op) {
 static inline bool hlo_reads_in_step(const hlo_op *op, int operand) {
   return hlo_op_has(op, HLO_ELEMENTWISE) || op->opcode == HLO_OP_RESHAPE ||
          op->opcode == HLO_OP_BITCAST_CONVERT || op->opcode == HLO_OP_GET_TUPLE_ELEMENT ||
-         op->opcode == HLO_OP_TUPLE ||
-         ((op->opcode == HLO_OP_LOOKUP || op->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE) && !operand);
+         op->opcode == HLO_OP_TUPLE || (op->opcode == HLO_OP_LOOKUP && !operand);
 }
 // By id: whether a fusion's kernel may need an element of the op at some other position of its
 // outputs.
 const bool *hlo_find_out_of_step(hlo_job *job, const hlo_module *callee);
+
+// How many of its first operands the op's kernel updates in place. It writes nothing else.
+static inline int hlo_updated_count(const hlo_op *op) {
+  if (op->opcode == HLO_OP_SCATTER) return op->operand_count / 2;
+  return op->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE;
+}
+// The operand that a fusion updates in place to give result `index`, or NULL.
+static inline const hlo_op *hlo_updated_operand(const hlo_op *op, int index) {
+  if (op->opcode != HLO_OP_FUSION || !hlo_updated_count(op->callees[0]->root)) return NULL;
+  return op->operands[hlo_op_number(op->callees[0]->root->operands[index], HLO_PARAMETER_NUMBER)];
+}
 
 static inline bool hlo_is_control_flow(const hlo_op *op) {
   return op->opcode == HLO_OP_WHILE || op->opcode == HLO_OP_CONDITIONAL;

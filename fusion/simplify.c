@@ -63,7 +63,7 @@ hlo_op *hlo_interned(hlo_simplifier *s, hlo_op op) {
 hlo_op *hlo_simplified(hlo_simplifier *s, const hlo_op *prototype) {
   hlo_op *simpler = hlo_simplify_layout(s, prototype);
   if (!simpler) simpler = hlo_simplify_degenerate(s, prototype);
-  if (!simpler) simpler = hlo_simplify_state_update(s, prototype);
+  if (!simpler) simpler = hlo_simplify_windows(s, prototype);
   if (!simpler && hlo_op_has(prototype, HLO_ELEMENTWISE)) {
     simpler = hlo_fold(s, prototype);
     if (!simpler) simpler = hlo_simplify_algebra(s, prototype);

@@ -42,13 +42,17 @@ hlo_op *hlo_simplified_broadcast(hlo_simplifier *s, hlo_op *x, const hlo_shape *
                                  const int64_t *dimensions);
 hlo_op *hlo_simplified_reshape(hlo_simplifier *s, hlo_op *x, const hlo_shape *shape);
 hlo_op *hlo_simplified_fill(hlo_simplifier *s, const hlo_shape *shape, double value);
+hlo_op *hlo_simplified_slice(hlo_simplifier *s, hlo_op *x, const int64_t *starts,
+                             const hlo_shape *shape);
+// The operand of the concatenate within which a slice of it lies, or -1, and where that starts.
+int hlo_part_holding(const hlo_op *slice, const hlo_op *concatenate, int64_t *part_start);
 // For a while or a conditional.
 hlo_op *hlo_simplify_control(hlo_simplifier *s, const hlo_op *op);
 
 // Each returns something simpler than the op, or NULL.
 hlo_op *hlo_simplify_layout(hlo_simplifier *s, const hlo_op *op);
 hlo_op *hlo_simplify_degenerate(hlo_simplifier *s, const hlo_op *op);
-hlo_op *hlo_simplify_state_update(hlo_simplifier *s, const hlo_op *op);
+hlo_op *hlo_simplify_windows(hlo_simplifier *s, const hlo_op *op);
 hlo_op *hlo_simplify_algebra(hlo_simplifier *s, const hlo_op *op);
 hlo_op *hlo_fold(hlo_simplifier *s, const hlo_op *op);
 

@@ -91,12 +91,33 @@ static void add_branches(scope *s, int depth) {
   for (int i = 0; i < count; i++) hlo_module_destroy(branches[i]);
 }
 
+static hlo_op *part_of(hlo_op *x, int64_t start, int64_t length) {
+  return hlo_slice(x, DIMS(start), (int64_t[]){start + length}, NULL);
+}
+
+// An update that reads the array which it overwrites, at the same place or another.
+static hlo_op *moved_within(scope *s, hlo_op *x, hlo_op *to) {
+  int64_t length = 1 + below(s, LENGTH - 2);
+  hlo_op *from = below(s, 2) ? to : first_of(any(s));
+  hlo_op *part = below(s, 2) ? part_of(x, 1, length) : hlo_dynamic_slice(x, OPS(from), &length);
+  return hlo_dynamic_update_slice(x, below(s, 2) ? part : hlo_not(part), OPS(to));
+}
+
+// One window at a constant place, which may be partly outside.
+static hlo_op *scattered_once(scope *s, hlo_op *x, hlo_op *y, const hlo_module *sum) {
+  hlo_op *window = part_of(y, 3, 1 + below(s, 30));
+  hlo_op *place = hlo_reshape(number(s, below(s, 20) - 2), DIMS(1));
+  hlo_ints first = {DIMS(0)};
+  return hlo_scatter(s->b, 1, &x, place, &window, sum,
+                     &(hlo_indexing){.window_dims = first, .index_map = first}, false);
+}
+
 static hlo_op *random_array(scope *s) {
   hlo_op *x = any(s), *y = any(s), *place = hlo_rem(any(s), number(s, LENGTH + 3)), *made = NULL;
   hlo_module *sum = scalar_sum();
   hlo_ints first = {DIMS(0)};
   hlo_indexing each = {.collapsed_dims = first, .index_map = first, .index_vector_dim = 1};
-  switch (below(s, 8)) {
+  switch (below(s, 12)) {
     case 0: made = hlo_reverse(x, DIMS(0)); break;
     case 1: made = hlo_scatter(s->b, 1, &x, place, &y, sum, &each, false); break;
     case 2: made = hlo_gather(x, place, &each, DIMS(1)); break;
@@ -108,6 +129,11 @@ static hlo_op *random_array(scope *s) {
       made = hlo_xor(y, hlo_reduce(s->b, OPS(x), (hlo_op *[]){number(s, 1)}, sum, DIMS(0)));
       break;
     case 5: made = hlo_broadcast_in_dim(number(s, 5), DIMS(LENGTH), 0, NULL); break;
+    case 6: made = moved_within(s, x, first_of(place)); break;
+    case 7: made = scattered_once(s, x, y, sum); break;
+    case 8:
+      made = hlo_concatenate(s->b, OPS(hlo_neg(part_of(x, 20, 17)), part_of(y, 0, 20)), 0);
+      break;
     default: made = hlo_add(hlo_mul(x, number(s, 3)), y);
   }
   hlo_module_destroy(sum);
@@ -129,7 +155,7 @@ static void grow(scope *s, int depth) {
 
 TEST_ON_BACKENDS(control_flow, random_programs_match_the_reference) {
   backend way = *on;
-  for (int seed = 0; seed < (on->kind == HLO_BACKEND_OPENCL ? 3 : 60); seed++) {
+  for (int seed = 0; seed < (on->kind == HLO_BACKEND_OPENCL ? 3 : 120); seed++) {
     if (!backend_takes(on, seed)) continue;
     trial *t = trial_create((uint64_t)seed, "control flow");
     scope s = {.random = &t->random, .b = t->b};

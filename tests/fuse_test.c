@@ -15,10 +15,19 @@ static void run_program(const hlo_program *program, void *const *arguments, void
         case HLO_IN_CONSTANT: at[i] = (void *)program->constants.at[n]->literal; break;
         case HLO_IN_SCRATCH: at[i] = scratch + program->slots.at[n].offset; break;
       }
-      for (int j = 0; i >= inputs && j < i; j++) cr_assert_neq(at[i], at[j]);
     }
-    hlo_job_check(job, hlo_evaluate(launch->fusion->callees[0], (const void *const *)at,
-                                    at + inputs, job->error));
+    // The evaluator cannot work in place, and a kernel may only over what it reads in step.
+    const hlo_module *callee = launch->fusion->callees[0];
+    const bool *out_of_step = hlo_find_out_of_step(job, callee);
+    for (int i = inputs; i < launch->place_count; i++)
+      for (int j = 0; j < i; j++) {
+        if (at[i] != at[j]) continue;
+        cr_assert_lt(j, inputs);
+        const hlo_op *input = callee->parameters[j];
+        cr_assert(!out_of_step[input->id] || hlo_updated_count(callee->root));
+        at[j] = HLO_COPY(job, char, at[j], hlo_shape_bytes(input->shape));
+      }
+    hlo_job_check(job, hlo_evaluate(callee, (const void *const *)at, at + inputs, job->error));
   }
 }
 
@@ -94,7 +103,7 @@ JOB_TEST(fuse, reuses_scratch_between_unfused_kernels) {
   for (int i = 0; i < 10; i++) y = hlo_sin(y);
   const hlo_program *program = planned_for(built(y), false, 0);
   cr_expect_eq(program->launches.count, 10);
-  cr_expect_eq(program->scratch_bytes, 2 * 64);
+  cr_expect_eq(program->scratch_bytes, 64);
 }
 
 JOB_TEST(fuse, cuts_at_the_buffer_limit) {
@@ -251,7 +260,7 @@ JOB_TEST(fuse, runs_a_counted_loop_in_place_without_its_condition) {
   cr_assert_eq(loop->kind, HLO_STEP_WHILE);
   cr_expect_eq(loop->trip_count, 5);
   cr_expect_eq(loop->blocks[HLO_WHILE_CONDITION].count, 0);
-  cr_expect_eq(loop->blocks[HLO_WHILE_BODY].count, 2);
+  cr_expect_eq(loop->blocks[HLO_WHILE_BODY].count, 1);  // nothing reads the counter
 
   int free_from[2] = {0}, written_by[1] = {0};
   hlo_program_lifetimes(job, program, free_from, written_by);
@@ -278,6 +287,6 @@ JOB_TEST(fuse, updates_a_row_of_loop_state_without_copying_the_rest) {
   cr_assert_gt(body.count, 0);
   for (int i = 0; i < body.count; i++) {
     const hlo_op *root = program->launches.at[body.at[i].launch].fusion->callees[0]->root;
-    cr_expect(root->opcode == HLO_OP_SCATTER || root->shape->element_count <= 1);
+    cr_expect(root->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE || root->shape->element_count <= 1);
   }
 }

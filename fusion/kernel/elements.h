@@ -29,8 +29,10 @@ val hlo_reduced_element(hlo_elements *e, const hlo_op *op, val position);
 void hlo_follow_indexing(hlo_elements *e, const hlo_op *op, const hlo_op *indices, int rank,
                          const hlo_coordinates *c, hlo_coordinates *offsets,
                          hlo_coordinates *starts);
-// The writes of a scatter into outputs that already hold its operands.
-void hlo_scatter_writes(hlo_elements *e, const hlo_op *scatter);
+// Where a window of `size` begins in `extent`, given the scalar that asks for it.
+val hlo_window_start(hlo_elements *e, const hlo_op *start, int64_t extent, int64_t size);
+// The writes of a scatter or a dynamic-update-slice, into outputs that already hold its operands.
+void hlo_update_writes(hlo_elements *e, const hlo_op *op);
 
 // coordinates.c.
 

@@ -1,5 +1,6 @@
 // Turns a fusion into stages.
 #include "fusion/kernel/elements.h"
+#include "fusion/rewrite.h"
 
 static val compute(hlo_elements *e, const hlo_op *op, val position) {
   switch (op->opcode) {
@@ -58,8 +59,8 @@ hlo_stages *hlo_stages_from_fusion(hlo_unit *unit, const hlo_op *fusion) {
     const hlo_shape *shape = body->parameters[i]->shape;
     hlo_stages_input(e.stages, hlo_memory_type(shape->type), shape->element_count);
   }
-  if (body->root->opcode == HLO_OP_SCATTER)
-    hlo_scatter_writes(&e, body->root);
+  if (hlo_updated_count(body->root))
+    hlo_update_writes(&e, body->root);
   else
     write_results(&e, body);
   hlo_function_finish(e.stages->graph);

@@ -1,4 +1,4 @@
-// Gather's and scatter's shared index map, and the writes of a scatter.
+// Gather's and scatter's shared index map, and the writes of the ops that update in place.
 #include "fusion/kernel/elements.h"
 
 void hlo_follow_indexing(hlo_elements *e, const hlo_op *op, const hlo_op *indices, int rank,
@@ -50,7 +50,7 @@ static int64_t whole_row_length(const hlo_op *scatter, const hlo_shape *updates)
 
 // Updates are applied in order, so results repeat. One that is out of range writes back the old
 // value of a place that is in range.
-void hlo_scatter_writes(hlo_elements *e, const hlo_op *scatter) {
+static void write_scattered(hlo_elements *e, const hlo_op *scatter) {
   int count = scatter->operand_count / 2;
   const hlo_shape *operand = scatter->operands[0]->shape,
                   *updates = scatter->operands[count + 1]->shape;
@@ -83,4 +83,37 @@ void hlo_scatter_writes(hlo_elements *e, const hlo_op *scatter) {
     hlo_stages_write(e->stages, outputs[i], place,
                      hlo_lower_convert(value, value->type, outputs[i]->type));
   }
+}
+
+val hlo_window_start(hlo_elements *e, const hlo_op *start, int64_t extent, int64_t size) {
+  return hlo_clamped_index(hlo_element(e, start, hlo_origin(e)), 0, extent - size);
+}
+
+// A row is as much of the update as lies in one piece in the operand.
+static void write_window(hlo_elements *e, const hlo_op *op) {
+  const hlo_shape *whole = op->shape, *part = op->operands[1]->shape;
+  int64_t row = 1;
+  for (int d = part->rank - 1; d >= 0; d--) {
+    row *= part->dims[d];
+    if (part->dims[d] < whole->dims[d]) break;
+  }
+  val along_row = hlo_stages_axis(e->stages, row);
+  val which_row = hlo_stages_axis(e->stages, part->element_count / row);
+  e->stages->serial_axes = which_row->axes;
+
+  val row_start = hlo_index_add(hlo_origin(e), row, which_row);
+  hlo_coordinates to = hlo_coordinates_of(row_start, part->rank, part->dims);
+  for (int d = 0; d < part->rank; d++)
+    to.at[d] =
+        add(to.at[d], hlo_window_start(e, op->operands[2 + d], whole->dims[d], part->dims[d]));
+  val value = hlo_element(e, op->operands[1], add(row_start, along_row));
+  hlo_stages_output(e->stages, whole->element_count, add(hlo_position_of(e, whole, &to), along_row),
+                    hlo_lower_convert(value, value->type, hlo_memory_type(whole->type)));
+}
+
+void hlo_update_writes(hlo_elements *e, const hlo_op *op) {
+  if (op->opcode == HLO_OP_SCATTER)
+    write_scattered(e, op);
+  else
+    write_window(e, op);
 }

@@ -36,23 +36,6 @@ static val concatenate(hlo_elements *e, const hlo_op *op, hlo_coordinates *c) {
   return result;
 }
 
-// Where a window of `size` begins in `extent`, given the scalar that asks for it.
-static val window_start(hlo_elements *e, const hlo_op *start, int64_t extent, int64_t size) {
-  return hlo_clamped_index(hlo_element(e, start, hlo_origin(e)), 0, extent - size);
-}
-
-static val update_slice(hlo_elements *e, const hlo_op *op, val position, hlo_coordinates *c) {
-  const hlo_op *update = op->operands[1];
-  val inside = hlo_true(e);
-  for (int i = 0; i < op->shape->rank; i++) {
-    int64_t size = update->shape->dims[i];
-    val start = window_start(e, op->operands[2 + i], op->shape->dims[i], size);
-    c->at[i] = hlo_unpad(sub(c->at[i], start), 0, 1, size, &inside);
-  }
-  val fresh = hlo_element_at(e, update, c);
-  return choose(inside, fresh, hlo_element(e, op->operands[0], position));
-}
-
 static val gather(hlo_elements *e, const hlo_op *op, const hlo_coordinates *c) {
   const hlo_shape *source = op->operands[0]->shape;
   hlo_coordinates from, starts;
@@ -83,7 +66,8 @@ static hlo_coordinates source_of(hlo_elements *e, const hlo_op *op, const hlo_co
         from.at[i] = scaled(c->at[i], lists[HLO_SLICE_STRIDES].at[i], listed);
         break;
       default:  // a dynamic slice
-        from.at[i] = add(c->at[i], window_start(e, op->operands[1 + i], source->dims[i], listed));
+        from.at[i] =
+            add(c->at[i], hlo_window_start(e, op->operands[1 + i], source->dims[i], listed));
     }
   }
   return from;
@@ -96,7 +80,6 @@ val hlo_moved_element(hlo_elements *e, const hlo_op *op, val position) {
     case HLO_OP_IOTA: return iota(op, &c);
     case HLO_OP_PAD: return pad(e, op, &c);
     case HLO_OP_CONCATENATE: return concatenate(e, op, &c);
-    case HLO_OP_DYNAMIC_UPDATE_SLICE: return update_slice(e, op, position, &c);
     case HLO_OP_GATHER: return gather(e, op, &c);
     default: c = source_of(e, op, &c); return hlo_element_at(e, op->operands[0], &c);
   }
