@@ -304,7 +304,7 @@ const hlo_module *hlo_absorb(hlo_job *job, const hlo_module *fused, const hlo_de
   add_reader(&a.nodes[origin(fused->root)->id], NULL, INT_MAX);
   for (int id = fused->op_count - 1; id >= 0; id--) {
     hlo_op *op = fused->ops[id];
-    if (op->opcode == HLO_OP_FUSION && !hlo_updates_in_place(op)) {
+    if (op->opcode == HLO_OP_FUSION && !hlo_updated_operand(op, 0)) {
       place(&a, op);
     } else if (origin(op) == op) {
       for (int i = 0; i < op->operand_count; i++) add_reader(&a.nodes[origin(op->operands[i])->id], NULL, id);
