@@ -5,7 +5,7 @@
 
 enum {
   // Rounding error grows with the terms added to one accumulator, so each takes at most this many.
-  TERMS_PER_SUM = 64,
+  TERMS_PER_SUM = 32,
   BLOCK_VECTORS = 64,  // in a block of rows, which several passes go over while it is in L1
   LONGEST_UNROLLED_COST = 48,  // a longer loop already hides an addition's latency
   SHUFFLED_STRIDE = 4,
