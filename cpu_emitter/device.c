@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "cpu_emitter/jit.h"
+#include "cpu_emitter/routines.h"
 #include "cpu_emitter/runtime/float_mode.h"
 #include "cpu_emitter/runtime/runtime.h"
 #include "cpu_emitter/schedule.h"
@@ -70,7 +71,8 @@ static hlo_status run(void *compiled, const void *const *arguments, void *const 
   uint64_t host_mode = hlo_float_mode();
   bool switches = !hlo_float_mode_is_default(host_mode);
   if (switches) hlo_set_float_mode(HLO_DEFAULT_FLOAT_MODE);
-  code->entry(arguments, results, code->constants, scratch, hlo_pool_run, code->pool);
+  code->entry(arguments, results, code->constants, scratch, hlo_pool_run, code->pool,
+              hlo_routine_table);
   if (switches) hlo_set_float_mode(host_mode);
   if (block) atomic_store_explicit(&block->taken, false, memory_order_release);
   return HLO_OK;
@@ -88,6 +90,7 @@ static const void **copy_constants(hlo_job *job, const hlo_program *program, hlo
 }
 
 static hlo_unit *lower(hlo_job *job, const cpu_device *d, hlo_program *program) {
+  hlo_plan_routines(job, program, d->cpu.threads);
   return hlo_program_lower(job, program, d->cpu.target, hlo_cpu_schedule, &d->cpu);
 }
 
@@ -144,6 +147,7 @@ hlo_device *hlo_cpu_open(hlo_job *job, const hlo_options *options, hlo_arena *ow
                  d->cpu.threads, d->cpu.threads == 1 ? "" : "s");
   d->device = (hlo_device){.description = hlo_job_keep_text(job, owner, description),
                            .fast_byte_tables = d->cpu.byte_permutes,
+                           .has_routines = true,
                            .compile = compile,
                            .dump = dump,
                            .run_on_host = run};

@@ -1,8 +1,9 @@
 // The function that runs a whole program: see hlo_entry.
 #include "cpu_emitter/codegen.h"
+#include "cpu_emitter/routines.h"
 #include "cpu_emitter/schedule.h"
 
-enum { ARGUMENTS, RESULTS, CONSTANTS, SCRATCH, RUN_PARALLEL, POOL, PARAMETER_COUNT };
+enum { ARGUMENTS, RESULTS, CONSTANTS, SCRATCH, RUN_PARALLEL, POOL, ROUTINES, PARAMETER_COUNT };
 
 // Enough claims for threads to even out their loads, and no more.
 enum { CLAIMS_PER_THREAD = 64 };
@@ -24,12 +25,12 @@ static LLVMValueRef locate(hlo_codegen *g, const hlo_program *program, hlo_place
   return LLVMBuildLoad2(g->builder, g->pointer, item(g, g->pointer, space, place.number), "");
 }
 
-static void launch_in_parallel(hlo_codegen *g, const hlo_function *kernel, LLVMValueRef buffers) {
+static void launch_in_parallel(hlo_codegen *g, LLVMValueRef kernel, int64_t task_count,
+                               LLVMValueRef buffers) {
   LLVMTypeRef types[] = {g->pointer, g->pointer, g->pointer, g->i64, g->i64};
   LLVMValueRef arguments[] = {
-      LLVMGetParam(g->function, POOL), LLVMGetNamedFunction(g->module, kernel->name), buffers,
-      hlo_codegen_index(g, kernel->task_count),
-      hlo_codegen_index(g, 1 + kernel->task_count / CLAIMS_PER_THREAD / g->cpu->threads)};
+      LLVMGetParam(g->function, POOL), kernel, buffers, hlo_codegen_index(g, task_count),
+      hlo_codegen_index(g, 1 + task_count / CLAIMS_PER_THREAD / g->cpu->threads)};
   LLVMBuildCall2(g->builder, LLVMFunctionType(LLVMVoidTypeInContext(g->context), types, 5, false),
                  LLVMGetParam(g->function, RUN_PARALLEL), arguments, 5, "");
 }
@@ -44,20 +45,54 @@ typedef struct entry {
 
 static void emit_steps(entry *e, hlo_steps steps);
 
-static void emit_launch(entry *e, const hlo_launch *launch) {
+static void set_buffer(entry *e, int number, LLVMValueRef address) {
+  LLVMBuildStore(e->g->builder, address, item(e->g, e->g->pointer, e->buffers, number));
+}
+
+// The launch's arrays become the buffers from `first` on.
+static void call_kernel(entry *e, const hlo_launch *launch, int first, LLVMValueRef kernel,
+                        int64_t task_count) {
   hlo_codegen *g = e->g;
-  const hlo_function *kernel = e->unit->kernels.at[launch->kernel];
   for (int k = 0; k < launch->place_count; k++)
-    LLVMBuildStore(g->builder, locate(g, e->program, launch->places[k]),
-                   item(g, g->pointer, e->buffers, k));
-  bool parallel = g->cpu->threads > 1 && kernel->task_count >= HLO_CPU_FEWEST_PARALLEL_TASKS;
-  if (parallel)
-    launch_in_parallel(g, kernel, e->buffers);
-  else
-    hlo_codegen_call(g, kernel->name, 3,
-                     (LLVMValueRef[]){e->buffers, hlo_codegen_index(g, 0),
-                                      hlo_codegen_index(g, kernel->task_count)});
-  e->any_parallel |= parallel;
+    set_buffer(e, first + k, locate(g, e->program, launch->places[k]));
+  if (g->cpu->threads > 1 && task_count >= HLO_CPU_FEWEST_PARALLEL_TASKS) {
+    launch_in_parallel(g, kernel, task_count, e->buffers);
+    e->any_parallel = true;
+    return;
+  }
+  LLVMTypeRef types[] = {g->pointer, g->i64, g->i64};
+  LLVMValueRef arguments[] = {e->buffers, hlo_codegen_index(g, 0),
+                              hlo_codegen_index(g, task_count)};
+  LLVMBuildCall2(g->builder, LLVMFunctionType(LLVMVoidTypeInContext(g->context), types, 3, false),
+                 kernel, arguments, 3, "");
+}
+
+static void call_routine(entry *e, const hlo_launch *launch) {
+  hlo_codegen *g = e->g;
+  hlo_routine_call call = hlo_routine_call_of(launch, g->cpu->threads);
+  LLVMValueRef bytes =
+      LLVMConstStringInContext(g->context, (const char *)&call.rows, sizeof call.rows, true);
+  LLVMValueRef rows = LLVMAddGlobal(g->module, LLVMTypeOf(bytes), "rows");
+  LLVMSetInitializer(rows, bytes);
+  LLVMSetGlobalConstant(rows, true);
+  LLVMSetLinkage(rows, LLVMPrivateLinkage);
+  LLVMSetAlignment(rows, _Alignof(hlo_rows));
+  set_buffer(e, HLO_ROUTINE_ROWS, rows);
+  set_buffer(e, HLO_ROUTINE_WORKSPACE,
+             item(g, LLVMInt8TypeInContext(g->context), LLVMGetParam(g->function, SCRATCH),
+                  e->program->workspace.offset));
+  LLVMValueRef address = item(g, g->pointer, LLVMGetParam(g->function, ROUTINES), call.routine);
+  call_kernel(e, launch, HLO_ROUTINE_OPERAND, LLVMBuildLoad2(g->builder, g->pointer, address, ""),
+              call.task_count);
+}
+
+static void emit_launch(entry *e, const hlo_launch *launch) {
+  if (launch->is_routine) {
+    call_routine(e, launch);
+    return;
+  }
+  const hlo_function *kernel = e->unit->kernels.at[launch->kernel];
+  call_kernel(e, launch, 0, LLVMGetNamedFunction(e->g->module, kernel->name), kernel->task_count);
 }
 
 static LLVMBasicBlockRef new_block(hlo_codegen *g) {
@@ -134,7 +169,8 @@ bool hlo_codegen_entry(hlo_codegen *g, const char *name, const hlo_program *prog
   for (int i = 0; i < program->launches.count; i++)
     if (program->launches.at[i].place_count > most_buffers)
       most_buffers = program->launches.at[i].place_count;
-  entry e = {g, program, unit, hlo_codegen_stack(g, LLVMArrayType2(g->pointer, most_buffers)),
+  entry e = {g, program, unit,
+             hlo_codegen_stack(g, LLVMArrayType2(g->pointer, HLO_ROUTINE_OPERAND + most_buffers)),
              false};
   emit_steps(&e, program->steps);
   LLVMBuildRetVoid(g->builder);

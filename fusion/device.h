@@ -25,6 +25,7 @@ struct hlo_device {
   const char *description;
   int max_kernel_buffers;  // operands and results of one fusion; 0 if there is no limit
   bool fast_byte_tables;   // a lookup from 8 bits to 8 bits costs about as much as an addition
+  bool has_routines;       // see fusion/routine.h
 
   // Returns the code, which keeps no pointer into the job or the program.
   void *(*compile)(hlo_job *job, hlo_device *device, hlo_program *program, hlo_arena *owner);

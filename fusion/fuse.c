@@ -11,6 +11,7 @@
 
 #include "fusion/outline.h"
 #include "fusion/passes.h"
+#include "fusion/routine.h"
 
 enum {
   MAX_VIEW_SIZE = 8,  // a larger tree of views is work, so that repeating it stays cheap
@@ -43,6 +44,7 @@ typedef struct kernel {
 
 typedef struct fuser {
   hlo_job *job;
+  bool has_routines;
   hlo_rewriter r;
   hlo_outliner outliner;
   node *nodes;  // by id; after the module's ops come the copies
@@ -126,6 +128,8 @@ static void classify(fuser *f, hlo_op *op) {
   if (!updated && (hlo_op_has(op, HLO_INDEX_ONLY) || hlo_splat(op)) && try_view(f, op)) return;
   if (updated) {
     add_alone(f, op, updated);
+  } else if (f->has_routines && hlo_is_routine(op)) {
+    add_alone(f, op, 1);
   } else if (op->opcode == HLO_OP_TUPLE || hlo_is_control_flow(op)) {
     add_alone(f, op, op->operand_count);
   } else if (op->opcode == HLO_OP_GET_TUPLE_ELEMENT) {
@@ -227,7 +231,7 @@ static void join(fuser *f, kernel *k, node *n) {
 
 static void emit(fuser *f, const kernel *k) {
   hlo_op *first = k->members.at[0];
-  if (f->nodes[first->id].is_alone && !hlo_updated_count(first)) {
+  if (f->nodes[first->id].is_alone && !hlo_updated_count(first) && !hlo_is_routine(first)) {
     f->r.mapped[first->id] = hlo_rewriter_copy(&f->r, first);
     return;
   }
@@ -281,9 +285,11 @@ const hlo_module *hlo_fuse(hlo_job *job, const hlo_module *module, const hlo_dev
   int result_count = hlo_result_count(module), node_count = module->op_count + result_count;
   for (int id = 0; id < module->op_count; id++) {
     const hlo_op *op = module->ops[id];
-    if (op->shape->type == HLO_TUPLE || hlo_updated_count(op)) node_count += op->operand_count;
+    if (op->shape->type == HLO_TUPLE || hlo_updated_count(op) || hlo_is_routine(op))
+      node_count += op->operand_count;
   }
   fuser f = {.job = job, .r = hlo_rewriter_begin(job, module), .node_count = module->op_count};
+  f.has_routines = device->has_routines;
   f.nodes = HLO_NEW(job, node, node_count);
   f.r.mapped = HLO_NEW(job, hlo_op *, node_count);
   hlo_rewriter_walk(&f.r, keep_stored, &f);

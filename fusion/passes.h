@@ -4,9 +4,11 @@
 
 #include "fusion/device.h"
 
-// Rewrites map, sort, top-k, select-and-scatter, long scans, bitcasts that change the width, random
-// bits, FFTs and the matrix solvers into other ops, in callees too. May return `module` itself.
-const hlo_module *hlo_expand(hlo_job *job, const hlo_module *module);
+// Rewrites map, sort, top-k, select-and-scatter, argmax, long scans, bitcasts that change the
+// width, random bits, FFTs and the matrix solvers into other ops, in callees too. May return
+// `module` itself. With `keeps_routines`, it leaves the ops of fusion/routine.h, and makes sorts
+// from them.
+const hlo_module *hlo_expand(hlo_job *job, const hlo_module *module, bool keeps_routines);
 // Leaves no complex type and no token, in the module or its callees. Each parameter and result
 // keeps its bytes.
 const hlo_module *hlo_lower_types(hlo_job *job, const hlo_module *module);

@@ -25,11 +25,14 @@ typedef struct hlo_place {
 //
 // Or the root is a scatter or a dynamic-update-slice, which updates the launch's results in place:
 // they must already hold its first operands, which the kernel does not read.
+//
+// Or the root is an op of fusion/routine.h, on the one parameter.
 typedef struct hlo_launch {
   const hlo_op *fusion;
   int place_count;
   const hlo_place *places;  // the operands, then the results
   int kernel;               // its place in the unit's kernels, set by hlo_program_lower
+  bool is_routine;          // set by a device that has them; there is then no kernel
 } hlo_launch;
 
 typedef enum hlo_step_kind { HLO_STEP_LAUNCH, HLO_STEP_WHILE, HLO_STEP_CONDITIONAL } hlo_step_kind;
@@ -65,6 +68,7 @@ typedef struct hlo_program {
   HLO_LIST(const hlo_shape *) arguments, results;
   HLO_LIST(const hlo_op *) constants;
   HLO_LIST(hlo_slot) slots;
+  hlo_slot workspace;  // of routines; their device adds it
   int64_t scratch_bytes;
   HLO_LIST(hlo_launch) launches;  // in the order in which the steps name them
   hlo_steps steps;

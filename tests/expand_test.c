@@ -1,5 +1,6 @@
 // The ops that hlo_expand rewrites, against the reference evaluator's own account of them. On the
 // reference backend it is the expanded module that runs.
+#include "fusion/expand/arrays.h"
 #include "tests/support/allocations.h"
 #include "tests/support/passes.h"
 #include "tests/support/trial.h"
@@ -63,10 +64,10 @@ static void check(hlo_job *entered, void *context) {
   void **wanted = trial_evaluate(t);
   if (c->on->kind == HLO_BACKEND_REFERENCE) {
     hlo_module *original = t->module;
-    t->module = hlo_module_retain(hlo_expand(job, original));
+    t->module = hlo_module_retain(hlo_expand(job, original, false));
     hlo_job_adopt(job, release_test_module, original);
     cr_assert_neq(t->module, original);
-    cr_assert_eq(hlo_expand(job, t->module), t->module, "something is left to expand");
+    cr_assert_eq(hlo_expand(job, t->module, false), t->module, "something is left to expand");
   }
   void **got = trial_run(t, c->on);
   for (int i = 0; i < t->result_count; i++) compare_result(t, i, got[i], wanted[i]);
@@ -153,10 +154,115 @@ JOB_TEST(expand, a_comparator_that_is_no_order_loses_no_element) {
   const hlo_module *unordered = binary(hlo_lt, HLO_F32);
   const float data[] = {3, NAN, 1, 7, NAN, 2, 6, NAN, 5, 4, 0};
   hlo_op *x = hlo_constant(b, HLO_F32, DIMS(11), data);
-  const float *sorted = *evaluated(hlo_expand(job, built(hlo_sort(b, 1, &x, unordered, 0, true))));
+  const float *sorted =
+      *evaluated(hlo_expand(job, built(hlo_sort(b, 1, &x, unordered, 0, true)), false));
   int seen = 0;
   for (int i = 0; i < 11; i++) seen += isnan(sorted[i]) ? 256 : 1 << (int)sorted[i];
   cr_expect_eq(seen, 3 * 256 + 255);
+}
+
+// JAX's order: the zeros are equal, and all NaNs go last.
+static hlo_op *canonical(hlo_op *x) {
+  hlo_op *zero = hlo_scalar_like(x, 0);
+  return hlo_select(hlo_ne(x, x), hlo_scalar_like(x, NAN), hlo_select(hlo_eq(x, zero), zero, x));
+}
+
+static hlo_op *canonically_less(hlo_op *x, hlo_op *y) {
+  return hlo_compare(canonical(x), canonical(y), HLO_LT, true);
+}
+static hlo_op *totally_greater(hlo_op *x, hlo_op *y) { return hlo_compare(y, x, HLO_LT, true); }
+static hlo_op *less_than_half(hlo_op *x, hlo_op *y) { return hlo_lt(hlo_add(x, x), hlo_add(y, x)); }
+
+// Few distinct values, so that rows tie. The first `kinds` of them are drawn.
+static hlo_op *awkward(trial *t, int kinds, hlo_type type, int rank, const int64_t *dims) {
+  static const double values[] = {0, -0.0, -1, 1, -INFINITY, INFINITY, NAN, -NAN};
+  int64_t count = 1;
+  for (int i = 0; i < rank; i++) count *= dims[i];
+  void *elements = trial_array(t, type, count);
+  for (int64_t i = 0; i < count; i++)
+    hlo_element_set(type, elements, i, values[sample_below(&t->random, kinds)]);
+  return trial_parameter(t, type, rank, dims, elements);
+}
+
+static hlo_op *argsort(hlo_op *(*goes_first)(hlo_op *, hlo_op *), hlo_op *x, int axis) {
+  hlo_op *left = scalar(0, x->shape->type), *right = scalar(1, x->shape->type);
+  scalar(2, HLO_S32);
+  scalar(3, HLO_S32);
+  hlo_op *places = hlo_iota(x->builder, HLO_S32, x->shape->rank, x->shape->dims, axis);
+  return hlo_sort(x->builder, OPS(x, places), built(goes_first(left, right)), axis, true);
+}
+
+EXPAND_TEST(sorts_floats_in_each_order) {
+  expect_exact(t, argsort(canonically_less, any(t, HLO_F32, DIMS(19, 500)), 1));
+  expect_exact(t, argsort(canonically_less, awkward(t, 8, HLO_F16, DIMS(70, 3)), 0));
+  expect_exact(t, argsort(totally_greater, any(t, HLO_F64, DIMS(2, 300)), 1));
+  expect_exact(t, argsort(totally_greater, awkward(t, 8, HLO_BF16, DIMS(2, 48, 3)), 1));
+  expect_exact(t, argsort(hlo_gt, awkward(t, 6, HLO_F64, DIMS(3, 40)), 1));
+  expect_exact(t, argsort(less_than_half, multiples(t, 1, HLO_F32, DIMS(49)), 0));
+}
+
+EXPAND_TEST(sorts_integers_and_complex_payloads) {
+  expect_exact(t, argsort(hlo_lt, any(t, HLO_PRED, DIMS(60)), 0));
+  expect_exact(t, argsort(hlo_gt, any(t, HLO_S64, DIMS(2, 200)), 1));
+  expect_exact(t, argsort(hlo_lt, any(t, HLO_U16, DIMS(2, 200)), 1));
+  scalar(0, HLO_C64);
+  scalar(1, HLO_C64);
+  const hlo_module *by_second = built(hlo_lt(scalar(2, HLO_U32), scalar(3, HLO_U32)));
+  hlo_op *payload = multiples(t, 1, HLO_C64, DIMS(90));
+  expect_exact(t, hlo_sort(t->b, OPS(payload, any(t, HLO_U32, DIMS(90))), by_second, 0, true));
+}
+
+EXPAND_TEST(finds_a_few_among_many) {
+  expect_exact(t, hlo_topk(any(t, HLO_F32, DIMS(9, 1000)), 5, true));
+  expect_exact(t, hlo_topk(any(t, HLO_U64, DIMS(2, 700)), 40, false));
+  expect_exact(t, hlo_topk(awkward(t, 8, HLO_U32, DIMS(300)), 3, false));
+  expect_exact(t, hlo_topk(hlo_iota(t->b, HLO_F64, DIMS(500), 0), 30, true));
+}
+
+// ---- Argmax
+
+// JAX's combiner, if `wins` is > or <, and `is_earlier` is <.
+static hlo_op *arg_reduce(hlo_direction wins, hlo_direction is_earlier, hlo_op *x, hlo_op *initial,
+                          int axis) {
+  hlo_builder *outer = x->builder;
+  hlo_op *kept = scalar(0, x->shape->type), *kept_index = scalar(1, HLO_S32);
+  hlo_op *next = scalar(2, x->shape->type), *next_index = scalar(3, HLO_S32);
+  hlo_op *keeps = hlo_or(hlo_compare(kept, next, wins, false), hlo_ne(kept, kept));
+  hlo_op *ties =
+      hlo_and(hlo_eq(kept, next), hlo_compare(kept_index, next_index, is_earlier, false));
+  hlo_op *index = hlo_select(hlo_or(keeps, ties), kept_index, next_index);
+  const hlo_module *combiner = built(hlo_tuple(b, OPS(hlo_select(keeps, kept, next), index)));
+  hlo_op *places = hlo_iota(outer, HLO_S32, x->shape->rank, x->shape->dims, axis);
+  return hlo_reduce(outer, OPS(x, places), (hlo_op *[]){initial, hlo_scalar(outer, HLO_S32, 2)},
+                    combiner, DIMS(axis));
+}
+
+EXPAND_TEST(finds_extremes_and_their_places) {
+  hlo_op *x = awkward(t, 8, HLO_F32, DIMS(300, 4));
+  const double initial[] = {-INFINITY, -0.0, 1, NAN};
+  for (int i = 0; i < HLO_COUNT(initial); i++)
+    expect_exact(t,
+                 arg_reduce(i % 2 ? HLO_LT : HLO_GT, HLO_LT, x, hlo_scalar_like(x, initial[i]), 1));
+  x = awkward(t, 3, HLO_F16, DIMS(2, 70, 5));
+  expect_exact(t, arg_reduce(HLO_GT, HLO_LT, x, hlo_scalar_like(x, 0), 1));
+  x = any(t, HLO_S32, DIMS(1000));
+  expect_exact(t, arg_reduce(HLO_LT, HLO_LT, x, hlo_scalar_like(x, INT32_MAX), 0));
+  x = any(t, HLO_PRED, DIMS(3, 40));
+  expect_exact(t, arg_reduce(HLO_GT, HLO_LT, x, hlo_scalar_like(x, 0), 0));
+}
+
+JOB_TEST(expand, splits_only_a_true_argmax) {
+  for (hlo_direction wins = 0; wins < 6; wins++)
+    for (hlo_direction is_earlier = 0; is_earlier < 6; is_earlier++) {
+      trial *t = trial_create(1, "argmax");
+      hlo_job_adopt(job, release_trial, t);
+      hlo_op *x = any(t, HLO_F32, DIMS(9));
+      expect_exact(t, arg_reduce(wins, is_earlier, x, hlo_scalar_like(x, 0), 0));
+      const hlo_module *module = trial_module(t);
+      cr_expect_eq(
+          hlo_expand(job, module, false) != module,
+          (wins == HLO_GT || wins == HLO_LT) && (is_earlier == HLO_LT || is_earlier == HLO_LE));
+    }
 }
 
 // ---- Windows
@@ -192,12 +298,35 @@ EXPAND_TEST(scans_in_blocks) {
   expect_exact(t, cumulative(hlo_add, multiples(t, 11, HLO_BF16, DIMS(100)), 0, 0, true));
 }
 
+EXPAND_TEST(sums_rows_of_each_type) {
+  expect_exact(t, cumulative(hlo_add, any(t, HLO_S32, DIMS(1600, 43)), 0, 1, true));
+  expect_exact(t, cumulative(hlo_add, any(t, HLO_U64, DIMS(2, 2, 130)), 0, 2, true));
+  expect_exact(t, cumulative(hlo_add, awkward(t, 2, HLO_F32, DIMS(9, 33)), 0, 1, true));
+  expect_exact(t, cumulative(hlo_add, multiples(t, 1, HLO_F64, DIMS(3, 197)), 0, 1, true));
+  hlo_op *tenths = hlo_abs(multiples(t, 0.1, HLO_F32, DIMS(1001)));
+  expect_near(t, cumulative(hlo_add, tenths, 0, 0, true), 4);
+}
+
+EXPAND_TEST(sums_and_sorts_in_a_loop) {
+  hlo_op *x = multiples(t, 1, HLO_S32, DIMS(3, 70));
+  const hlo_module *less = binary(hlo_lt, HLO_S32);
+  hlo_draft d = {job, t->b};
+  hlo_counted_loop loop = hlo_counted_loop_begin(d, "again", 3, OPS(x, x));
+  hlo_op *reversed = hlo_reverse(loop.values[0], DIMS(1));
+  loop.values[0] =
+      hlo_sort(loop.body.b, OPS(cumulative(hlo_add, reversed, 0, 1, true)), less, 1, true);
+  loop.values[1] = cumulative(hlo_add, loop.values[1], 0, 1, true);
+  hlo_counted_loop_end(&loop);
+  expect_exact(t, loop.values[0]);
+  expect_exact(t, loop.values[1]);
+}
+
 JOB_TEST(expand, leaves_a_sum_whose_padding_counts) {
   const hlo_module *add = binary(hlo_add, HLO_F32);
   hlo_window window = {.rank = 1, .sizes = (int64_t[]){100}, .low = (int64_t[]){99}};
   hlo_op *x = hlo_parameter(b, 0, HLO_F32, DIMS(100), NULL), *one = hlo_scalar_like(x, 1);
   const hlo_module *module = built(hlo_reduce_window(b, 1, &x, &one, add, &window));
-  cr_expect_eq(hlo_expand(job, module), module);
+  cr_expect_eq(hlo_expand(job, module, false), module);
 }
 
 // ---- Bits
@@ -275,12 +404,17 @@ EXPAND_TEST(solves_with_every_flag) {
 
 // ---- Failures
 
-static void expand_in(hlo_job *inner, void *module) { hlo_expand(inner, module); }
+static void expand_in(hlo_job *inner, void *module) {
+  hlo_expand(inner, module, false);
+  hlo_expand(inner, module, true);
+}
 
 JOB_TEST(expand, survives_each_failed_allocation) {
   void (*const builds[])(trial *) = {maps_through_calls_tuples_and_loops,
                                      finds_the_top_k_in_total_order,
                                      selects_no_padding_and_scatters,
+                                     sorts_integers_and_complex_payloads,
+                                     finds_extremes_and_their_places,
                                      scans_in_blocks,
                                      generates_random_bits,
                                      transforms_any_length,

@@ -16,7 +16,8 @@ typedef void hlo_parallel_runner(hlo_pool *pool, hlo_kernel *kernel, void *const
 // A whole compiled program.
 typedef void hlo_entry(const void *const *arguments, void *const *results,
                        const void *const *constants, void *scratch,
-                       hlo_parallel_runner *run_parallel, hlo_pool *pool);
+                       hlo_parallel_runner *run_parallel, hlo_pool *pool,
+                       hlo_kernel *const *routines);
 
 // A pool for `threads` threads, the caller's included. It starts none yet. NULL without memory.
 hlo_pool *hlo_pool_create(int threads);

@@ -3,6 +3,17 @@
 
 #include "base/map.h"
 #include "fusion/passes.h"
+#include "fusion/routine.h"
+
+typedef struct expander {
+  bool keeps_routines;
+  hlo_map done;
+  struct expander *for_callees;  // of ops other than calls and control flow: no routine runs there
+} expander;
+
+static expander *inside(expander *e, const hlo_op *op) {
+  return op->opcode == HLO_OP_CALL || hlo_is_control_flow(op) ? e : e->for_callees;
+}
 
 static bool changes_width(const hlo_op *bitcast) {
   hlo_type from = bitcast->operands[0]->shape->type, to = bitcast->shape->type;
@@ -10,13 +21,24 @@ static bool changes_width(const hlo_op *bitcast) {
          !hlo_type_in(to, HLO_COMPLEX);
 }
 
+static bool is_empty(const hlo_op *op) {
+  const hlo_shape *first = op->shape->type == HLO_TUPLE ? op->shape->tuple[0] : op->shape;
+  return !first->element_count || !op->operands[0]->shape->element_count;
+}
+
 // NULL for an op that stays.
-static hlo_expansion *expansion_of(const hlo_op *op) {
+static hlo_expansion *expansion_of(const expander *e, const hlo_op *op) {
+  if (e->keeps_routines) {
+    if (hlo_is_routine(op) && !is_empty(op)) return NULL;
+    if (op->opcode == HLO_OP_TOPK) return hlo_expand_topk_by_key;
+    if (op->opcode == HLO_OP_SORT && hlo_sorts_by_key(op)) return hlo_expand_sort_by_key;
+  }
   switch (op->opcode) {
     case HLO_OP_MAP: return hlo_expand_map;
     case HLO_OP_SORT: return hlo_expand_sort;
     case HLO_OP_TOPK: return hlo_expand_topk;
     case HLO_OP_SELECT_AND_SCATTER: return hlo_expand_select_and_scatter;
+    case HLO_OP_REDUCE: return hlo_is_argmax(op) ? hlo_expand_argmax : NULL;
     case HLO_OP_REDUCE_WINDOW: return hlo_is_long_scan(op) ? hlo_expand_scan : NULL;
     case HLO_OP_BITCAST_CONVERT: return changes_width(op) ? hlo_expand_bitcast : NULL;
     case HLO_OP_RNG_BIT_GENERATOR: return hlo_expand_rng;
@@ -35,42 +57,42 @@ static hlo_op *zeros(hlo_draft d, const hlo_shape *shape) {
   return hlo_draft_tuple(d, elements);
 }
 
-static const hlo_module *expand_module(hlo_job *job, hlo_map *done, const hlo_module *module);
+static const hlo_module *expand_module(hlo_job *job, expander *e, const hlo_module *module);
 
-static hlo_op *expand_op(hlo_rewriter *r, const hlo_op *op, void *done) {
+static hlo_op *expand_op(hlo_rewriter *r, const hlo_op *op, void *e) {
   hlo_draft d = r->draft;
   hlo_op prototype = hlo_rewriter_map(r, op);
   const hlo_module **callees = HLO_NEW(d.job, const hlo_module *, op->callee_count);
   for (int i = 0; i < op->callee_count; i++)
-    callees[i] = expand_module(d.job, done, op->callees[i]);
+    callees[i] = expand_module(d.job, inside(e, op), op->callees[i]);
   prototype.callees = callees;
 
-  hlo_expansion *expansion = expansion_of(op);
+  hlo_expansion *expansion = expansion_of(e, op);
   if (!expansion) return hlo_draft_add(d, &prototype);
-  const hlo_shape *first = op->shape->type == HLO_TUPLE ? op->shape->tuple[0] : op->shape;
-  bool is_empty = !first->element_count || !op->operands[0]->shape->element_count;
-  return hlo_built(d, is_empty ? zeros(d, op->shape) : expansion(d, &prototype));
+  return hlo_built(d, is_empty(op) ? zeros(d, op->shape) : expansion(d, &prototype));
 }
 
-static bool needs_expanding(hlo_job *job, hlo_map *done, const hlo_module *module) {
+static bool needs_expanding(hlo_job *job, expander *e, const hlo_module *module) {
   for (int id = 0; id < module->op_count; id++) {
     const hlo_op *op = module->ops[id];
-    if (expansion_of(op)) return true;
+    if (expansion_of(e, op)) return true;
     for (int i = 0; i < op->callee_count; i++)
-      if (expand_module(job, done, op->callees[i]) != op->callees[i]) return true;
+      if (expand_module(job, inside(e, op), op->callees[i]) != op->callees[i]) return true;
   }
   return false;
 }
 
-static const hlo_module *expand_module(hlo_job *job, hlo_map *done, const hlo_module *module) {
+static const hlo_module *expand_module(hlo_job *job, expander *e, const hlo_module *module) {
   uintptr_t key = (uintptr_t)module;
-  void **slot = hlo_map_slot(job, done, &key, sizeof key);
+  void **slot = hlo_map_slot(job, &e->done, &key, sizeof key);
   if (*slot) return *slot;
-  if (needs_expanding(job, done, module)) module = hlo_rewrite(job, module, expand_op, done);
+  if (needs_expanding(job, e, module)) module = hlo_rewrite(job, module, expand_op, e);
   *slot = (void *)module;
   return module;
 }
 
-const hlo_module *hlo_expand(hlo_job *job, const hlo_module *module) {
-  return expand_module(job, &(hlo_map){0}, module);
+const hlo_module *hlo_expand(hlo_job *job, const hlo_module *module, bool keeps_routines) {
+  expander plain = {.for_callees = &plain},
+           keeping = {.keeps_routines = true, .for_callees = &plain};
+  return expand_module(job, keeps_routines ? &keeping : &plain, module);
 }

@@ -12,8 +12,16 @@ hlo_expansion hlo_expand_map, hlo_expand_sort, hlo_expand_topk, hlo_expand_selec
     hlo_expand_scan, hlo_expand_bitcast, hlo_expand_rng, hlo_expand_fft, hlo_expand_cholesky,
     hlo_expand_triangular_solve;
 
-// Whether a reduce-window is one for hlo_expand_scan.
+hlo_expansion hlo_expand_argmax, hlo_expand_sort_by_key, hlo_expand_topk_by_key;
+
+// Whether a reduce-window is one for hlo_expand_scan, a reduce one for hlo_expand_argmax, and a
+// sort one for hlo_expand_sort_by_key.
 bool hlo_is_long_scan(const hlo_op *op);
+bool hlo_is_argmax(const hlo_op *op);
+bool hlo_sorts_by_key(const hlo_op *op);
+
+// A combiner that is one binary op.
+const hlo_module *hlo_plain_combiner(hlo_job *job, hlo_opcode opcode, hlo_type type);
 
 // The unsigned type of the same width.
 hlo_type hlo_type_unsigned(hlo_type type);

@@ -1,6 +1,8 @@
 // Cumulative sums and their kin, which arrive as a reduce-window as long as its axis. Blocks are
 // scanned alone, and each is then combined with the scan of the totals of those before it.
 #include "fusion/expand/expand.h"
+#include "fusion/routine.h"
+#include "hlo/element.h"
 
 // A scan of up to two blocks stays as it is.
 enum { BLOCK = 16, LONGEST_DIRECT = 2 * BLOCK };
@@ -46,6 +48,16 @@ bool hlo_is_long_scan(const hlo_op *op) {
          can_repeat(combine->opcode, op->operands[1]);
 }
 
+bool hlo_is_running_sum(const hlo_op *op) {
+  if (op->opcode != HLO_OP_REDUCE_WINDOW || !hlo_is_long_scan(op)) return false;
+  hlo_type type = op->shape->type;
+  const hlo_op *initial = hlo_splat(op->operands[1]);
+  return op->callees[0]->root->opcode == HLO_OP_ADD && op->operands[0]->shape->type == type &&
+         hlo_type_in(type, HLO_NUMBERS) && hlo_type_size(type) >= 4 &&
+         window_entry(op, HLO_WINDOW_LOW, op->shape->rank - 1) && initial &&
+         !hlo_element_load(type, initial->literal, 0);
+}
+
 typedef struct scanner {
   hlo_draft d;
   hlo_opcode opcode;
@@ -57,6 +69,13 @@ typedef struct scanner {
 static hlo_op *combine(hlo_draft d, hlo_opcode opcode, hlo_op *x, hlo_op *y) {
   return hlo_draft_add(
       d, &(hlo_op){.opcode = opcode, .operand_count = 2, .operands = (hlo_op *[]){x, y}});
+}
+
+const hlo_module *hlo_plain_combiner(hlo_job *job, hlo_opcode opcode, hlo_type type) {
+  hlo_draft d = hlo_draft_begin(job, "combine", NULL);
+  hlo_op *left = hlo_parameter(d.b, 0, type, 0, NULL, NULL);
+  hlo_op *right = hlo_built(d, hlo_parameter(d.b, 1, type, 0, NULL, NULL));
+  return hlo_draft_finish(d, combine(d, opcode, left, right));
 }
 
 // These two scan the middle one of three dimensions.
@@ -93,10 +112,7 @@ hlo_op *hlo_expand_scan(hlo_draft d, const hlo_op *op) {
                .opcode = op->callees[0]->root->opcode,
                .initial = hlo_convert(op->operands[1], wide),
                .is_forward = window_entry(op, HLO_WINDOW_LOW, axis) != 0};
-  hlo_draft combiner = hlo_draft_begin(d.job, "combine", NULL);
-  hlo_op *left = hlo_parameter(combiner.b, 0, wide, 0, NULL, NULL);
-  hlo_op *right = hlo_parameter(combiner.b, 1, wide, 0, NULL, NULL);
-  s.combiner = hlo_draft_finish(combiner, combine(combiner, s.opcode, left, right));
+  s.combiner = hlo_plain_combiner(d.job, s.opcode, wide);
 
   hlo_op *result = scan(&s, hlo_around_axis(d, hlo_convert(op->operands[0], wide), axis));
   return hlo_convert(hlo_reshape_like(result, op->shape), op->shape->type);

@@ -8,6 +8,7 @@ hlo_unit *hlo_program_lower(hlo_job *job, hlo_program *program, hlo_target targe
   hlo_map first_launch = {0};  // by the kernel's text
   for (int i = 0; i < program->launches.count; i++) {
     hlo_launch *launch = &program->launches.at[i];
+    if (launch->is_routine) continue;
     hlo_schedule schedule = scheduler(hlo_stages_from_fusion(unit, launch->fusion), context);
     hlo_function *kernel = hlo_lower(&schedule);
     hlo_text text = {.job = job};

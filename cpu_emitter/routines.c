@@ -1,0 +1,54 @@
+#include "cpu_emitter/routines.h"
+
+#include "fusion/kernel/index.h"
+#include "fusion/routine.h"
+
+// Each task has its own workspace, so there are only enough for threads to even out their loads.
+enum { TASKS_PER_THREAD = 8, CACHE_LINE = 64 };
+// The elements that make a task worth handing to another thread.
+enum { SELECTED_PER_TASK = 1 << 11, SUMMED_PER_TASK = 1 << 15 };
+
+hlo_kernel *const hlo_routine_table[HLO_ROUTINE_COUNT] = {
+    [HLO_SELECT_U32] = hlo_select_u32,   [HLO_SELECT_U64] = hlo_select_u64,
+    [HLO_SUM_U32] = hlo_running_sum_u32, [HLO_SUM_U64] = hlo_running_sum_u64,
+    [HLO_SUM_F32] = hlo_running_sum_f32, [HLO_SUM_F64] = hlo_running_sum_f64};
+
+static hlo_routine routine_for(bool selects, hlo_type type) {
+  bool is_wide = hlo_type_size(type) == 8;
+  if (selects) return is_wide ? HLO_SELECT_U64 : HLO_SELECT_U32;
+  if (hlo_type_in(type, HLO_FLOATS)) return is_wide ? HLO_SUM_F64 : HLO_SUM_F32;
+  return is_wide ? HLO_SUM_U64 : HLO_SUM_U32;
+}
+
+hlo_routine_call hlo_routine_call_of(const hlo_launch *launch, int threads) {
+  const hlo_op *op = launch->fusion->callees[0]->root;
+  const hlo_shape *shape = op->operands[0]->shape;
+  bool selects = hlo_is_key_selection(op);
+  hlo_rows rows = {.length = shape->dims[shape->rank - 1]};
+  rows.count = shape->element_count / rows.length;
+  rows.result_length = selects ? hlo_op_number(op, HLO_TOPK_K) : rows.length;
+  int64_t fewest = hlo_ceil_div(selects ? SELECTED_PER_TASK : SUMMED_PER_TASK, rows.length);
+  rows.per_task = hlo_ceil_div(rows.count, threads > 1 ? TASKS_PER_THREAD * threads : 1);
+  if (rows.per_task < fewest) rows.per_task = fewest;
+  if (selects)
+    rows.workspace_bytes =
+        (hlo_select_workspace_bytes(&rows, hlo_type_size(shape->type)) + CACHE_LINE - 1) &
+        -CACHE_LINE;
+  return (hlo_routine_call){routine_for(selects, shape->type), rows,
+                            hlo_ceil_div(rows.count, rows.per_task)};
+}
+
+void hlo_plan_routines(hlo_job *job, hlo_program *program, int threads) {
+  hlo_slot *workspace = &program->workspace;
+  *workspace = (hlo_slot){.offset = program->scratch_bytes};
+  for (int i = 0; i < program->launches.count; i++) {
+    hlo_launch *launch = &program->launches.at[i];
+    launch->is_routine = hlo_is_routine(launch->fusion->callees[0]->root);
+    if (!launch->is_routine) continue;
+    hlo_routine_call call = hlo_routine_call_of(launch, threads);
+    int64_t bytes = call.task_count * call.rows.workspace_bytes;
+    if (workspace->bytes < bytes) workspace->bytes = bytes;
+  }
+  if (__builtin_add_overflow(workspace->offset, workspace->bytes, &program->scratch_bytes))
+    hlo_job_fail(job, HLO_OUT_OF_MEMORY, "the scratch needs over 2^63 bytes");
+}

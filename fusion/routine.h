@@ -1,0 +1,21 @@
+// The ops that a device with `has_routines` runs by code of its own, since no kernel does them
+// well. Each works along the last dimension of its first operand, and reads no other.
+#ifndef HLO_FUSION_ROUTINE_H
+#define HLO_FUSION_ROUTINE_H
+
+#include "hlo/graph.h"
+
+// A top-k of the least u32 or u64.
+static inline bool hlo_is_key_selection(const hlo_op *op) {
+  return op->opcode == HLO_OP_TOPK && !hlo_op_number(op, HLO_TOPK_LARGEST) &&
+         hlo_type_in(op->operands[0]->shape->type, 1 << HLO_U32 | 1 << HLO_U64);
+}
+
+// A reduce-window that sums 32-bit or 64-bit numbers from +0 and the start of each long row.
+bool hlo_is_running_sum(const hlo_op *op);
+
+static inline bool hlo_is_routine(const hlo_op *op) {
+  return hlo_is_key_selection(op) || hlo_is_running_sum(op);
+}
+
+#endif
