@@ -303,6 +303,9 @@ EXPAND_TEST(sums_rows_of_each_type) {
   expect_exact(t, cumulative(hlo_add, any(t, HLO_U64, DIMS(2, 2, 130)), 0, 2, true));
   expect_exact(t, cumulative(hlo_add, awkward(t, 2, HLO_F32, DIMS(9, 33)), 0, 1, true));
   expect_exact(t, cumulative(hlo_add, multiples(t, 1, HLO_F64, DIMS(3, 197)), 0, 1, true));
+  expect_exact(t, cumulative(hlo_add, any(t, HLO_U8, DIMS(2, 90)), 0, 1, false));
+  expect_exact(t, cumulative(hlo_add, multiples(t, 1, HLO_F16, DIMS(2, 90)), 0, 1, false));
+  expect_exact(t, cumulative(hlo_add, awkward(t, 8, HLO_F32, DIMS(5, 70)), 0, 1, true));
   hlo_op *tenths = hlo_abs(multiples(t, 0.1, HLO_F32, DIMS(1001)));
   expect_near(t, cumulative(hlo_add, tenths, 0, 0, true), 4);
 }
@@ -319,6 +322,21 @@ EXPAND_TEST(sums_and_sorts_in_a_loop) {
   hlo_counted_loop_end(&loop);
   expect_exact(t, loop.values[0]);
   expect_exact(t, loop.values[1]);
+}
+
+static const hlo_module *with_routines(void (*build)(trial *)) {
+  trial *t = trial_create(1, "routines");
+  hlo_job_adopt(job, release_trial, t);
+  build(t);
+  return hlo_expand(job, trial_module(t), true);
+}
+
+JOB_TEST(expand, makes_routines_of_all_that_it_can) {
+  const hlo_module *sorts = with_routines(sorts_floats_in_each_order);
+  cr_expect_eq(count_ops(sorts, HLO_OP_TOPK), 5);
+  cr_expect_eq(count_ops(sorts, HLO_OP_WHILE), 1, "less_than_half has no key");
+  cr_expect_eq(count_ops(with_routines(sorts_integers_and_complex_payloads), HLO_OP_WHILE), 0);
+  cr_expect_eq(count_ops(with_routines(sums_rows_of_each_type), HLO_OP_REDUCE), 0);
 }
 
 JOB_TEST(expand, leaves_a_sum_whose_padding_counts) {
@@ -416,6 +434,7 @@ JOB_TEST(expand, survives_each_failed_allocation) {
                                      sorts_integers_and_complex_payloads,
                                      finds_extremes_and_their_places,
                                      scans_in_blocks,
+                                     sums_rows_of_each_type,
                                      generates_random_bits,
                                      transforms_any_length,
                                      transforms_real_signals,

@@ -30,6 +30,7 @@ static bool is_empty(const hlo_op *op) {
 static hlo_expansion *expansion_of(const expander *e, const hlo_op *op) {
   if (e->keeps_routines) {
     if (hlo_is_routine(op) && !is_empty(op)) return NULL;
+    if (hlo_sums_rows(op)) return hlo_expand_row_sums;
     if (op->opcode == HLO_OP_TOPK) return hlo_expand_topk_by_key;
     if (op->opcode == HLO_OP_SORT && hlo_sorts_by_key(op)) return hlo_expand_sort_by_key;
   }

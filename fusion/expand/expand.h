@@ -10,15 +10,18 @@ typedef hlo_op *hlo_expansion(hlo_draft d, const hlo_op *op);
 
 hlo_expansion hlo_expand_map, hlo_expand_sort, hlo_expand_topk, hlo_expand_select_and_scatter,
     hlo_expand_scan, hlo_expand_bitcast, hlo_expand_rng, hlo_expand_fft, hlo_expand_cholesky,
-    hlo_expand_triangular_solve;
+    hlo_expand_triangular_solve, hlo_expand_argmax;
 
-hlo_expansion hlo_expand_argmax, hlo_expand_sort_by_key, hlo_expand_topk_by_key;
+// These give ops of fusion/routine.h.
+hlo_expansion hlo_expand_sort_by_key, hlo_expand_topk_by_key, hlo_expand_row_sums;
 
 // Whether a reduce-window is one for hlo_expand_scan, a reduce one for hlo_expand_argmax, and a
 // sort one for hlo_expand_sort_by_key.
 bool hlo_is_long_scan(const hlo_op *op);
 bool hlo_is_argmax(const hlo_op *op);
 bool hlo_sorts_by_key(const hlo_op *op);
+// Whether any op is one for hlo_expand_row_sums: a long scan of sums from +0 along the last axis.
+bool hlo_sums_rows(const hlo_op *op);
 
 // A combiner that is one binary op.
 const hlo_module *hlo_plain_combiner(hlo_job *job, hlo_opcode opcode, hlo_type type);

@@ -48,14 +48,17 @@ bool hlo_is_long_scan(const hlo_op *op) {
          can_repeat(combine->opcode, op->operands[1]);
 }
 
+bool hlo_sums_rows(const hlo_op *op) {
+  return op->opcode == HLO_OP_REDUCE_WINDOW && hlo_is_long_scan(op) &&
+         op->callees[0]->root->opcode == HLO_OP_ADD && hlo_type_in(op->shape->type, HLO_NUMBERS) &&
+         scanned_axis(op) == op->shape->rank - 1 && hlo_splat(op->operands[1]) &&
+         !hlo_element_load(op->operands[1]->shape->type, hlo_splat(op->operands[1])->literal, 0);
+}
+
 bool hlo_is_running_sum(const hlo_op *op) {
-  if (op->opcode != HLO_OP_REDUCE_WINDOW || !hlo_is_long_scan(op)) return false;
-  hlo_type type = op->shape->type;
-  const hlo_op *initial = hlo_splat(op->operands[1]);
-  return op->callees[0]->root->opcode == HLO_OP_ADD && op->operands[0]->shape->type == type &&
-         hlo_type_in(type, HLO_NUMBERS) && hlo_type_size(type) >= 4 &&
-         window_entry(op, HLO_WINDOW_LOW, op->shape->rank - 1) && initial &&
-         !hlo_element_load(type, initial->literal, 0);
+  return hlo_sums_rows(op) && op->operands[0]->shape->type == op->shape->type &&
+         hlo_type_size(op->shape->type) >= 4 &&
+         window_entry(op, HLO_WINDOW_LOW, op->shape->rank - 1);
 }
 
 typedef struct scanner {
@@ -116,4 +119,18 @@ hlo_op *hlo_expand_scan(hlo_draft d, const hlo_op *op) {
 
   hlo_op *result = scan(&s, hlo_around_axis(d, hlo_convert(op->operands[0], wide), axis));
   return hlo_convert(hlo_reshape_like(result, op->shape), op->shape->type);
+}
+
+hlo_op *hlo_expand_row_sums(hlo_draft d, const hlo_op *op) {
+  hlo_type type = op->shape->type, wide = hlo_type_widened(type);
+  if (hlo_type_size(wide) < 4) wide = HLO_S32;
+  int last = op->shape->rank - 1;
+  bool is_forward = window_entry(op, HLO_WINDOW_LOW, last) != 0;
+  hlo_window window = {.rank = last + 1,
+                       .sizes = op->attributes[HLO_WINDOW_SIZES].at,
+                       .low = op->attributes[is_forward ? HLO_WINDOW_LOW : HLO_WINDOW_HIGH].at};
+  hlo_op *x = hlo_convert(op->operands[0], wide), *zero = hlo_scalar(d.b, wide, 0);
+  if (!is_forward) x = hlo_reverse(x, HLO_INTS(last));
+  x = hlo_reduce_window(d.b, 1, &x, &zero, hlo_plain_combiner(d.job, HLO_OP_ADD, wide), &window);
+  return hlo_convert(is_forward ? x : hlo_reverse(x, HLO_INTS(last)), type);
 }
