@@ -93,7 +93,7 @@ add_library(hlofuse_harness OBJECT cli/launch.c cli/settings.c cli/timing.c)
 target_include_directories(hlofuse_harness PRIVATE include .)
 set(harness $<TARGET_OBJECTS:hlofuse_harness>)
 hlofuse_add_program(hlofuse cli/check.c cli/main.c cli/print.c cli/verbs.c ${harness})
-hlofuse_add_program(hlofuse-bench bench/cases.c bench/main.c bench/report.c ${harness})
+hlofuse_add_program(hlofuse-bench bench/cases.c bench/graphs.c bench/main.c bench/report.c ${harness})
 hlofuse_add_program(first examples/first.c)
 hlofuse_add_program(demo examples/demo.c)
 

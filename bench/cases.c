@@ -1,4 +1,5 @@
-// The cases: every unary registry op and chains of every length, by type and size.
+// The cases: every unary registry op and chains of every length, by type and size; and large
+// graphs.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,12 +53,30 @@ static bench_case *add_cases(bench_case *next, const hlo_registry *registry, hlo
   return next;
 }
 
+static const int graph_sizes[] = {1000, 10000, 100000};
+
+static bench_case *add_graphs(bench_case *next) {
+  for (int kind = 0; kind < GRAPH_KINDS; kind++)
+    for (int size = 0; size < COUNT(graph_sizes); size++) {
+      bench_case *c = next++;
+      *c = (bench_case){.type = HLO_F32,
+                        .through = HLO_F32,
+                        .elements = 1 << 10,
+                        .op_count = graph_sizes[size],
+                        .graph = &graph_kinds[kind]};
+      (void)snprintf(c->name, sizeof c->name, "graph/%s/%d", c->graph->name, c->op_count);
+    }
+  return next;
+}
+
 bench_case *list_cases(const hlo_registry *registry, int *count) {
-  int most = COUNT(types) * COUNT(sizes) * (hlo_registry_count(registry) + LONGEST_CHAIN);
+  int most = COUNT(types) * COUNT(sizes) * (hlo_registry_count(registry) + LONGEST_CHAIN) +
+             GRAPH_KINDS * COUNT(graph_sizes);
   bench_case *cases = require(calloc((size_t)most, sizeof *cases)), *end = cases;
   for (int type = 0; type < COUNT(types); type++)
     for (int size = 0; size < COUNT(sizes); size++)
       end = add_cases(end, registry, types[type], size);
+  end = add_graphs(end);
   *count = (int)(end - cases);
   return cases;
 }

@@ -16,6 +16,7 @@ static const char help[] =
     "array. FILTER is a regular expression on names such as op/Tanh/f32/64K, chain/8/u8/4M and "
     "call.\n"
     "Without one, f32 runs at every size and the other types at 64K; '.' runs everything.\n"
+    "'^graph/' times the compiling of graphs of up to 100,000 ops.\n"
     "\n"
     "  --list             print the names, and run nothing\n"
     "  --json             print JSON instead of a table\n"
@@ -73,8 +74,9 @@ static bool choose(const char *filter, bench_case *cases, int *count) {
 
 // Returns NULL if the device lacks something that the case needs, such as f64.
 static hlo_executable *compile(const suite *s, const bench_case *c, bool fusion) {
-  hlo_module *module;
-  MUST(compose_module, c->type, 1, &c->elements, c->through, c->op_count, c->ops, &module);
+  hlo_module *module = c->graph ? graph_module(c) : NULL;
+  if (!module)
+    MUST(compose_module, c->type, 1, &c->elements, c->through, c->op_count, c->ops, &module);
   hlo_options_set_fusion(s->settings.options, fusion);
   hlo_executable *executable;
   hlo_error error;
@@ -126,6 +128,7 @@ static bool prepare_buffers(suite *s, const bench_case *c) {
   } else {
     bench_case identity = *c;
     identity.op_count = 0;
+    identity.graph = NULL;
     identity.through = c->type;
     hlo_executable *copy = compile(s, &identity, true);
     if (!copy) return false;
@@ -183,10 +186,10 @@ static void run_cases(suite *s, bool call, const bench_case *cases, int count) {
                call ? &overhead : NULL);
   for (int i = 0; i < count; i++) {
     const bench_case *c = &cases[i];
-    measurement m;
+    measurement m = {0};
     show_progress(i, count, c->name);
     bool measured = prepare_buffers(s, c) && measure_variant(s, c, true, &m.fused) &&
-                    measure_variant(s, c, false, &m.unfused);
+                    (c->graph || measure_variant(s, c, false, &m.unfused));
     m.copy_seconds = s->copy_seconds;
     show_progress(i, count, NULL);
     if (measured) report_case(&s->report, c, &m);

@@ -52,7 +52,7 @@ static void print_json_case(const report *r, const bench_case *c, const measurem
       r->rows ? "," : "", c->name, hlo_type_name(c->type), (long long)c->elements,
       copy_bandwidth(c, m));
   print_json_variant("fused", c, m, &m->fused);
-  print_json_variant("unfused", c, m, &m->unfused);
+  if (!c->graph) print_json_variant("unfused", c, m, &m->unfused);
   printf("}");
 }
 
@@ -61,10 +61,11 @@ static void print_row(const report *r, const bench_case *c, const measurement *m
     printf("\n%-24s %10s %11s %11s %8s %7s %9s %11s %7s\n", "", "compile ms", "median us",
            "mean us", "Gelem/s", "of copy", "copy GB/s", "unfused us", "gain");
   double median = m->fused.run.median, unfused = m->unfused.run.median;
-  printf("%-24s %10.1f %11.3f %11.3f %8.2f %6.0f%% %9.1f %11.3f %6.2fx\n", c->name,
-         1e3 * m->fused.compile_seconds, 1e6 * median, 1e6 * m->fused.run.mean,
-         1e-9 * per((double)c->elements, median), 100 * per(m->copy_seconds, median),
-         1e-9 * copy_bandwidth(c, m), 1e6 * unfused, per(unfused, median));
+  printf("%-24s %10.1f %11.3f %11.3f %8.2f %6.0f%% %9.1f", c->name, 1e3 * m->fused.compile_seconds,
+         1e6 * median, 1e6 * m->fused.run.mean, 1e-9 * per((double)c->elements, median),
+         100 * per(m->copy_seconds, median), 1e-9 * copy_bandwidth(c, m));
+  if (!c->graph) printf(" %11.3f %6.2fx", 1e6 * unfused, per(unfused, median));
+  putchar('\n');
 }
 
 void report_case(report *r, const bench_case *c, const measurement *m) {

@@ -4,15 +4,23 @@
 
 #include "cli/harness.h"
 
-enum { LONGEST_CHAIN = 16 };
+enum { LONGEST_CHAIN = 16, GRAPH_KINDS = 3 };
 
-// Registry ops applied in turn to one array.
+typedef struct {
+  const char *name;
+  hlo_op *(*build)(hlo_op *x, int ops);
+} graph_kind;
+
+extern const graph_kind graph_kinds[GRAPH_KINDS];
+
+// Registry ops applied in turn to one array, or if `graph` is set, `op_count` ops of that kind.
 typedef struct {
   char name[64];  // "op/Tanh/f32/64K" or "chain/8/f32/4M"
   hlo_type type, through;
   int64_t elements;
   int op_count;
   const char *ops[LONGEST_CHAIN];
+  const graph_kind *graph;
   double low;       // inputs are drawn from just above this
   bool by_default;  // whether a run with no filter includes it
 } bench_case;
@@ -21,6 +29,8 @@ typedef struct {
 // the registry, and the caller frees the list.
 bench_case *list_cases(const hlo_registry *registry, int *count);
 
+hlo_module *graph_module(const bench_case *c);
+
 typedef struct {
   double compile_seconds;
   timing run;
@@ -28,8 +38,8 @@ typedef struct {
 } variant;
 
 typedef struct {
-  variant fused, unfused;
-  double copy_seconds;  // to copy the same array on the same device
+  variant fused, unfused;  // a graph is not run unfused
+  double copy_seconds;     // to copy the same array on the same device
 } measurement;
 
 typedef struct {

@@ -8,6 +8,9 @@ enum { ARGUMENTS, RESULTS, CONSTANTS, SCRATCH, RUN_PARALLEL, POOL, ROUTINES, PAR
 // Enough claims for threads to even out their loads, and no more.
 enum { CLAIMS_PER_THREAD = 64 };
 
+// LLVM's time grows faster than a function's length, so longer lists of steps are cut up.
+enum { MAX_FUNCTION_STEPS = 32 };
+
 static LLVMValueRef item(hlo_codegen *g, LLVMTypeRef type, LLVMValueRef array, int64_t index) {
   return LLVMBuildGEP2(g->builder, type, array, (LLVMValueRef[]){hlo_codegen_index(g, index)}, 1,
                        "");
@@ -40,6 +43,7 @@ typedef struct entry {
   const hlo_program *program;
   const hlo_unit *unit;
   LLVMValueRef buffers;
+  int most_buffers;
   bool any_parallel;
 } entry;
 
@@ -146,7 +150,43 @@ static void emit_conditional(entry *e, const hlo_step *step) {
   LLVMPositionBuilderAtEnd(g->builder, done);
 }
 
+// A function with the entry's parameters. It is exported if it is given a name.
+static LLVMValueRef emit_function(entry *e, const char *name, hlo_steps steps) {
+  hlo_codegen *g = e->g;
+  LLVMTypeRef parameters[PARAMETER_COUNT];
+  for (int i = 0; i < PARAMETER_COUNT; i++) parameters[i] = g->pointer;
+  LLVMTypeRef type =
+      LLVMFunctionType(LLVMVoidTypeInContext(g->context), parameters, PARAMETER_COUNT, false);
+  hlo_codegen_begin_function(g, name ? name : "steps", type, name != NULL);
+  e->buffers =
+      hlo_codegen_stack(g, LLVMArrayType2(g->pointer, HLO_ROUTINE_OPERAND + e->most_buffers));
+  emit_steps(e, steps);
+  LLVMBuildRetVoid(g->builder);
+  return g->function;
+}
+
+static void emit_in_parts(entry *e, hlo_steps steps) {
+  hlo_codegen *g = e->g;
+  LLVMValueRef caller = g->function, buffers = e->buffers, arguments[PARAMETER_COUNT];
+  LLVMBasicBlockRef block = LLVMGetInsertBlock(g->builder);
+  LLVMGetParams(caller, arguments);
+  int size = MAX_FUNCTION_STEPS;
+  while (steps.count / size > MAX_FUNCTION_STEPS) size *= MAX_FUNCTION_STEPS;
+  for (int first = 0; first < steps.count; first += size) {
+    int count = steps.count - first < size ? steps.count - first : size;
+    LLVMValueRef part = emit_function(e, NULL, (hlo_steps){.at = steps.at + first, .count = count});
+    LLVMPositionBuilderAtEnd(g->builder, block);
+    LLVMBuildCall2(g->builder, LLVMGlobalGetValueType(part), part, arguments, PARAMETER_COUNT, "");
+  }
+  g->function = caller;
+  e->buffers = buffers;
+}
+
 static void emit_steps(entry *e, hlo_steps steps) {
+  if (steps.count > MAX_FUNCTION_STEPS) {
+    emit_in_parts(e, steps);
+    return;
+  }
   for (int i = 0; i < steps.count; i++) {
     const hlo_step *step = &steps.at[i];
     switch (step->kind) {
@@ -159,20 +199,10 @@ static void emit_steps(entry *e, hlo_steps steps) {
 
 bool hlo_codegen_entry(hlo_codegen *g, const char *name, const hlo_program *program,
                        const hlo_unit *unit) {
-  LLVMTypeRef parameters[PARAMETER_COUNT];
-  for (int i = 0; i < PARAMETER_COUNT; i++) parameters[i] = g->pointer;
-  LLVMTypeRef type =
-      LLVMFunctionType(LLVMVoidTypeInContext(g->context), parameters, PARAMETER_COUNT, false);
-  hlo_codegen_begin_function(g, name, type, true);
-
-  int most_buffers = 0;
+  entry e = {.g = g, .program = program, .unit = unit};
   for (int i = 0; i < program->launches.count; i++)
-    if (program->launches.at[i].place_count > most_buffers)
-      most_buffers = program->launches.at[i].place_count;
-  entry e = {g, program, unit,
-             hlo_codegen_stack(g, LLVMArrayType2(g->pointer, HLO_ROUTINE_OPERAND + most_buffers)),
-             false};
-  emit_steps(&e, program->steps);
-  LLVMBuildRetVoid(g->builder);
+    if (program->launches.at[i].place_count > e.most_buffers)
+      e.most_buffers = program->launches.at[i].place_count;
+  emit_function(&e, name, program->steps);
   return e.any_parallel;
 }

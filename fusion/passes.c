@@ -30,7 +30,7 @@ static const hlo_module *compose(hlo_job *job, const hlo_module *module, const p
 }
 
 static const hlo_module *fuse(hlo_job *job, const hlo_module *module, const pass *p) {
-  return hlo_fuse(job, module, p->device, p->options->fusion);
+  return hlo_fuse(job, hlo_sink(job, module), p->device, p->options->fusion);
 }
 
 const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,

@@ -20,6 +20,8 @@ const hlo_module *hlo_compose(hlo_job *job, const hlo_module *module);
 // Turns the chains on narrow inputs into lookups, where that is faster on `device`.
 const hlo_module *hlo_tabulate(hlo_job *job, const hlo_module *module, const hlo_device *device,
                                bool fast_math);
+// Puts the ops of a large module close to their users, so that few values cross a cut.
+const hlo_module *hlo_sink(hlo_job *job, const hlo_module *module);
 // Wraps all work in fusions, one op each unless `merge`. Loops and branches stay, with their
 // callees as they are. Every result, and every operand of theirs, is then an array in memory.
 const hlo_module *hlo_fuse(hlo_job *job, const hlo_module *module, const hlo_device *device,

@@ -290,3 +290,10 @@ JOB_TEST(fuse, updates_a_row_of_loop_state_without_copying_the_rest) {
     cr_expect(root->opcode == HLO_OP_DYNAMIC_UPDATE_SLICE || root->shape->element_count <= 1);
   }
 }
+
+JOB_TEST(fuse, stores_no_product_of_a_sum_that_makes_them_all_first) {
+  hlo_op *x = vector(0, HLO_F32), *sum = x, *products[3000];
+  for (int i = 0; i < 3000; i++) products[i] = hlo_mul(x, hlo_scalar_like(x, i + 2));
+  for (int i = 0; i < 3000; i++) sum = hlo_add(sum, products[i]);
+  cr_expect_leq(planned(sum)->scratch_bytes, 2 * 64);
+}
