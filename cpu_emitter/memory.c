@@ -1,29 +1,13 @@
 // Spells arrays, loads and stores in LLVM's IR.
+#include "cpu_emitter/memory.h"
+
 #include <llvm/Config/llvm-config.h>
 #include <string.h>
 
-#include "cpu_emitter/codegen.h"
 
 enum { CACHE_LINE = 64 };
 
-static int element_bytes(const hlo_value *x) { return hlo_type_size(x->type); }
-
-static LLVMValueRef advance(hlo_codegen *g, hlo_type type, LLVMValueRef pointer, LLVMValueRef by) {
-  return LLVMBuildGEP2(g->builder, hlo_codegen_type(g, type, 1), pointer, &by, 1, "");
-}
-
-static LLVMValueRef address(hlo_codegen *g, const hlo_value *x) {
-  return advance(g, x->type, g->values[x->operands[0]->id], g->values[x->operands[1]->id]);
-}
-
-static LLVMValueRef aligned(LLVMValueRef access, int bytes) {
-  LLVMSetAlignment(access, bytes);
-  return access;
-}
-
-static bool is_whole(const hlo_value *x) { return x->operands[2]->low >= x->lanes; }
-
-static LLVMValueRef active_lanes(hlo_codegen *g, const hlo_value *x) {
+LLVMValueRef hlo_codegen_active_lanes(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef count = g->values[x->operands[2]->id];
   if (g->cpu->avx512 && !LLVMIsConstant(count)) {  // in a scalar register, off the vector units
     LLVMValueRef bits =
@@ -36,16 +20,15 @@ static LLVMValueRef active_lanes(hlo_codegen *g, const hlo_value *x) {
   return LLVMBuildICmp(g->builder, LLVMIntSLT, hlo_codegen_ramp(g->i32, 0, x->lanes), count, "");
 }
 
-// A masked load or gather, or with a value, a masked store.
-static LLVMValueRef masked(hlo_codegen *g, const char *name, const hlo_value *x,
-                           LLVMValueRef pointers, LLVMValueRef value) {
+LLVMValueRef hlo_codegen_masked(hlo_codegen *g, const char *name, const hlo_value *x,
+                           LLVMValueRef pointers, LLVMValueRef mask, LLVMValueRef value) {
   LLVMTypeRef types[] = {hlo_codegen_type(g, x->type, x->lanes), LLVMTypeOf(pointers)};
   LLVMValueRef arguments[4];
   int count = 0;
   if (value) arguments[count++] = value;
   arguments[count++] = pointers;
   if (LLVM_VERSION_MAJOR < 22) arguments[count++] = LLVMConstInt(g->i32, element_bytes(x), false);
-  arguments[count++] = active_lanes(g, x);
+  arguments[count++] = mask;
   if (!value) arguments[count++] = LLVMConstNull(types[0]);
   return hlo_codegen_intrinsic(g, name, 2, types, count, arguments);
 }
@@ -63,17 +46,12 @@ static hlo_fork if_partial(hlo_codegen *g, const hlo_value *x) {
       g, LLVMBuildICmp(g->builder, LLVMIntNE, count, hlo_codegen_index(g, x->lanes), ""));
 }
 
-static LLVMValueRef load_vector(hlo_codegen *g, const hlo_value *x, LLVMValueRef from) {
-  LLVMTypeRef type = hlo_codegen_type(g, x->type, x->lanes);
-  return aligned(LLVMBuildLoad2(g->builder, type, from, ""), element_bytes(x));
-}
-
 // Without native masks, LLVM would branch on every lane, so a short vector goes through a whole one
 // on the stack.
 static LLVMValueRef load(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef from = address(g, x);
   if (is_whole(x)) return load_vector(g, x, from);
-  if (g->cpu->avx512) return masked(g, "llvm.masked.load", x, from, NULL);
+  if (g->cpu->avx512) return hlo_codegen_masked(g, "llvm.masked.load", x, from, hlo_codegen_active_lanes(g, x), NULL);
   LLVMTypeRef type = hlo_codegen_type(g, x->type, x->lanes);
   LLVMValueRef padded = hlo_codegen_stack(g, type);
   hlo_fork fork = if_partial(g, x);
@@ -107,7 +85,7 @@ static void store_whole(hlo_codegen *g, const hlo_value *x, LLVMValueRef to, LLV
 
 static void store_partial(hlo_codegen *g, const hlo_value *x, LLVMValueRef to, LLVMValueRef value) {
   if (g->cpu->avx512) {
-    masked(g, "llvm.masked.store", x, to, value);
+    hlo_codegen_masked(g, "llvm.masked.store", x, to, hlo_codegen_active_lanes(g, x), value);
     return;
   }
   LLVMValueRef padded = hlo_codegen_stack(g, LLVMTypeOf(value));
@@ -128,70 +106,6 @@ static void store(hlo_codegen *g, const hlo_value *x) {
     store_whole(g, x, to, value);
     hlo_codegen_join(g, &fork, NULL, NULL);
   }
-}
-
-// Bytes from a table of 256, which fits in four registers: two permutes and a blend.
-static LLVMValueRef permute_bytes(hlo_codegen *g, const hlo_value *x) {
-  LLVMTypeRef type = hlo_codegen_type(g, HLO_U8, x->lanes);
-  LLVMValueRef keys = LLVMBuildTrunc(g->builder, g->values[x->operands[3]->id], type, ""),
-               halves[2];
-  for (int half = 0; half < 2; half++) {
-    LLVMValueRef low = advance(g, HLO_U8, address(g, x), hlo_codegen_index(g, 128LL * half));
-    LLVMValueRef high = advance(g, HLO_U8, low, hlo_codegen_index(g, 64));
-    LLVMValueRef arguments[] = {load_vector(g, x, low), keys, load_vector(g, x, high)};
-    halves[half] =
-        hlo_codegen_intrinsic(g, "llvm.x86.avx512.vpermi2var.qi.512", 0, NULL, 3, arguments);
-  }
-  LLVMValueRef is_high = LLVMBuildICmp(g->builder, LLVMIntSLT, keys, LLVMConstNull(type), "");
-  return LLVMBuildSelect(g->builder, is_high, halves[1], halves[0], "");
-}
-
-// Elements in a fixed pattern within four vectors' reach: one load and a shuffle. NULL for others.
-static LLVMValueRef shuffle_neighbours(hlo_codegen *g, const hlo_value *x) {
-  LLVMValueRef offsets = g->values[x->operands[3]->id], picks[HLO_CPU_MOST_LANES];
-  if (!LLVMIsConstant(offsets) || !hlo_ir_is_constant(x->operands[2])) return NULL;
-  int64_t at[HLO_CPU_MOST_LANES], first = INT64_MAX, last = INT64_MIN;
-  for (int lane = 0; lane < x->lanes; lane++) {
-    at[lane] = LLVMConstIntGetSExtValue(
-        LLVMGetAggregateElement(offsets, lane < x->operands[2]->low ? lane : 0));
-    if (at[lane] < first) first = at[lane];
-    if (at[lane] > last) last = at[lane];
-  }
-  if (last - first >= 4LL * x->lanes) return NULL;
-  for (int lane = 0; lane < x->lanes; lane++)
-    picks[lane] = LLVMConstInt(g->i32, at[lane] - first, false);
-  LLVMTypeRef type = LLVMVectorType(hlo_codegen_type(g, x->type, 1), last - first + 1);
-  LLVMValueRef from = advance(g, x->type, address(g, x), hlo_codegen_index(g, first));
-  LLVMValueRef window = aligned(LLVMBuildLoad2(g->builder, type, from, ""), element_bytes(x));
-  return LLVMBuildShuffleVector(g->builder, window, LLVMGetPoison(type),
-                                LLVMConstVector(picks, x->lanes), "");
-}
-
-static LLVMValueRef gather(hlo_codegen *g, const hlo_value *x) {
-  LLVMValueRef shuffled = shuffle_neighbours(g, x);
-  if (shuffled) return shuffled;
-  const hlo_value *array = x->operands[0], *base = x->operands[1], *offsets = x->operands[3];
-  if (g->cpu->byte_permutes && element_bytes(x) == 1 && x->lanes == 64 && base->low >= 0 &&
-      base->high + 256 <= array->size && offsets->low >= 0 && offsets->high < 256)
-    return permute_bytes(g, x);
-
-  LLVMValueRef picks = g->values[offsets->id], from = address(g, x);
-  if (g->cpu->avx512 && element_bytes(x) >= 4)
-    return masked(g, "llvm.masked.gather", x, advance(g, x->type, from, picks), NULL);
-  // One load for each lane, with no branches: idle lanes repeat the first.
-  if (!is_whole(x)) {
-    LLVMValueRef first = LLVMBuildExtractElement(g->builder, picks, hlo_codegen_index(g, 0), "");
-    picks = LLVMBuildSelect(g->builder, active_lanes(g, x), picks,
-                            hlo_codegen_splat(g, first, x->lanes), "");
-  }
-  LLVMValueRef result = LLVMGetPoison(hlo_codegen_type(g, x->type, x->lanes));
-  for (int lane = 0; lane < x->lanes; lane++) {
-    LLVMValueRef pick = LLVMBuildExtractElement(g->builder, picks, hlo_codegen_index(g, lane), "");
-    LLVMValueRef element = LLVMBuildLoad2(g->builder, hlo_codegen_type(g, x->type, 1),
-                                          advance(g, x->type, from, pick), "");
-    result = LLVMBuildInsertElement(g->builder, result, element, hlo_codegen_index(g, lane), "");
-  }
-  return result;
 }
 
 static LLVMValueRef table(hlo_codegen *g, const hlo_value *x) {
@@ -220,7 +134,7 @@ LLVMValueRef hlo_codegen_memory(hlo_codegen *g, const hlo_value *x) {
       g->wants_registers |=
           x->operands[0]->primitive == HLO_IR_LOCAL && hlo_ir_is_constant(x->operands[1]);
       return load(g, x);
-    case HLO_IR_GATHER: return gather(g, x);
+    case HLO_IR_GATHER: return hlo_codegen_gather(g, x);
     case HLO_IR_STORE: store(g, x); return NULL;
     default: {
       LLVMValueRef bytes = LLVMBuildPtrToInt(g->builder, g->values[x->operands[0]->id], g->i64, "");

@@ -12,6 +12,9 @@ enum {
   BLOCK_VECTORS = 32,  // of a staged value; 16 to 64 time alike on the chain family
   MOST_LIVE_VALUES = 8,      // between stages, so that their blocks stay in L1
   LOCAL_BYTES = 64 << 10,  // on the stack
+  WIDEST_SQUARE = 16,
+  SQUARES_DOWN = 4,  // in one task of a transposition
+  SQUARES_ACROSS = 16,
   SHORT_BODY_COST = 24,      // a loop this short gets a separate tail, to be rid of the masks
   INLINE_COST = 600,         // past this, a kernel calls its math functions, and compiles sooner
   LONG_ROW_VECTORS = 8,      // a row this long wastes little on its last vector
@@ -124,6 +127,39 @@ static int64_t even_step(int64_t extent, int64_t size, int64_t grain) {
   return hlo_ceil_div(hlo_ceil_div(extent, parts), grain) * grain;
 }
 
+// Whether neighbours in memory lie down a column of the results, and not along a row.
+static bool is_transposed_read(const hlo_stages *stages, const hlo_value *x) {
+  if (x->primitive != HLO_IR_READ || x->axes != 3) return false;
+  hlo_value *index = x->operands[1];
+  return !(hlo_index_add(index, -1, stages->axes.at[0])->axes & 1) && hlo_index_add(index, -1, stages->axes.at[1])->axes & 2;
+}
+
+// Square tiles, each loaded along its columns and turned in registers. False if nothing needs that.
+static bool schedule_transposition(planner *p) {
+  const hlo_stages *stages = p->schedule.stages;
+  int64_t lanes = p->lanes < WIDEST_SQUARE ? p->lanes : WIDEST_SQUARE;
+  if (stages->axes.count < 2 || 2 * hlo_stages_extent(stages, 0) < lanes) return false;
+  hlo_stage reads = {.parent = 1, .depth = 4}, last = {.values = stages->writes};
+  hlo_values values = hlo_stages_values(stages);
+  for (int i = 0; i < values.count && reads.values.count < MOST_LIVE_VALUES; i++)
+    if (is_transposed_read(stages, values.at[i])) HLO_PUSH(p->job, reads.values, values.at[i]);
+  if (!reads.values.count) return false;
+
+  hlo_role role = p->cost <= SHORT_BODY_COST ? HLO_UNROLLED : HLO_SERIAL;
+  add_loop(p, &reads, (hlo_loop){1, 1, .role = role});
+  add_loop(p, &reads, (hlo_loop){0, 1, .role = HLO_LANES});
+  add_loop(p, &last, (hlo_loop){0, lanes * SQUARES_DOWN, .role = HLO_TASKS});
+  add_loop(p, &last, (hlo_loop){1, lanes * SQUARES_ACROSS, .role = HLO_TASKS});
+  add_loop(p, &last, (hlo_loop){0, lanes, HLO_SERIAL, .peel = role == HLO_UNROLLED});
+  add_loop(p, &last, (hlo_loop){1, lanes, HLO_SERIAL, .peel = role == HLO_UNROLLED});
+  add_loop(p, &last, (hlo_loop){0, 1, .role = role});
+  add_loop(p, &last, (hlo_loop){1, 1, .role = HLO_LANES});
+  HLO_PUSH(p->job, p->schedule.nests, reads);
+  HLO_PUSH(p->job, p->schedule.nests, last);
+  p->schedule.streaming = false;
+  return true;
+}
+
 hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
   planner p = {.job = stages->graph->unit->job, .cpu = context, .schedule = {.stages = stages}};
   measure(&p);
@@ -132,6 +168,7 @@ hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
   p.schedule.share_calls = p.cost > INLINE_COST;
   p.schedule.streaming = p.bytes > p.cpu->cache_bytes;
   int64_t unroll = choose_axes(&p);
+  if (schedule_transposition(&p)) return p.schedule;
   stages = p.schedule.stages;
   int axis = stages->axes.count - 1;
   int64_t length = hlo_stages_extent(stages, axis);

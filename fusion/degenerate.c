@@ -150,6 +150,14 @@ static hlo_op *windows_over_padding(hlo_simplifier *s, const hlo_op *old) {
   return hlo_simplified(s, &op);
 }
 
+static hlo_op *reduce_one_term(hlo_simplifier *s, const hlo_op *op) {
+  const hlo_op *lone = hlo_reorderable_op(op->callees[0]);
+  if (!lone || op->operands[0]->shape->element_count != op->shape->element_count) return NULL;
+  hlo_op *operands[] = {hlo_simplified_broadcast(s, op->operands[1], op->shape, NULL),
+                        hlo_simplified_reshape(s, op->operands[0], op->shape)};
+  return hlo_simplified(s, &(hlo_op){.opcode = lone->opcode, .shape = op->shape, .operand_count = 2, .operands = operands});
+}
+
 hlo_op *hlo_simplify_degenerate(hlo_simplifier *s, const hlo_op *op) {
   if (!op->operand_count) return NULL;
   hlo_op *x = op->operands[0];
@@ -168,7 +176,7 @@ hlo_op *hlo_simplify_degenerate(hlo_simplifier *s, const hlo_op *op) {
     case HLO_OP_BITCAST_CONVERT: return x->shape->type == op->shape->type ? x : NULL;
     case HLO_OP_GATHER: return is_empty(op->operands[1]) ? with_one_component(s, op, 1) : NULL;
     case HLO_OP_SCATTER: return simplify_scatter(s, op);
-    case HLO_OP_REDUCE: return is_empty(x) ? initial_values(s, op) : NULL;
+    case HLO_OP_REDUCE: return is_empty(x) ? initial_values(s, op) : reduce_one_term(s, op);
     case HLO_OP_REDUCE_WINDOW:
       if (!part_of(op->shape, 0)->element_count) return initial_values(s, op);
       return is_empty(x) ? windows_over_padding(s, op) : NULL;

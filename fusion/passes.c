@@ -30,13 +30,13 @@ static const hlo_module *compose(hlo_job *job, const hlo_module *module, const p
 }
 
 static const hlo_module *fuse(hlo_job *job, const hlo_module *module, const pass *p) {
-  module = hlo_fuse(job, module, p->device, p->options->fusion);
+  module = hlo_fuse(job, hlo_sink(job, module), p->device, p->options->fusion);
   return p->options->fusion ? hlo_absorb(job, module, p->device) : module;
 }
 
 const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,
                                       const hlo_device *device, const hlo_options *options) {
-  module = hlo_expand(job, module);
+  module = hlo_expand(job, module, device->has_routines);
   module = hlo_lower_types(job, module);
   module = hlo_simplify(job, module, options->fast_math);
   if (!options->fusion) return module;

@@ -4,9 +4,11 @@
 
 #include "fusion/device.h"
 
-// Rewrites map, sort, top-k, select-and-scatter, long scans, bitcasts that change the width, random
-// bits, FFTs and the matrix solvers into other ops, in callees too. May return `module` itself.
-const hlo_module *hlo_expand(hlo_job *job, const hlo_module *module);
+// Rewrites map, sort, top-k, select-and-scatter, argmax, long scans, bitcasts that change the
+// width, random bits, FFTs and the matrix solvers into other ops, in callees too. May return
+// `module` itself. With `keeps_routines`, it leaves the ops of fusion/routine.h, and makes sorts
+// from them.
+const hlo_module *hlo_expand(hlo_job *job, const hlo_module *module, bool keeps_routines);
 // Leaves no complex type and no token, in the module or its callees. Each parameter and result
 // keeps its bytes.
 const hlo_module *hlo_lower_types(hlo_job *job, const hlo_module *module);
@@ -18,6 +20,8 @@ const hlo_module *hlo_compose(hlo_job *job, const hlo_module *module);
 // Turns the chains on narrow inputs into lookups, where that is faster on `device`.
 const hlo_module *hlo_tabulate(hlo_job *job, const hlo_module *module, const hlo_device *device,
                                bool fast_math);
+// Puts the ops of a large module close to their users, so that few values cross a cut.
+const hlo_module *hlo_sink(hlo_job *job, const hlo_module *module);
 // Wraps all work in fusions, one op each unless `merge`. Loops and branches stay, with their
 // callees as they are. Every result, and every operand of theirs, is then an array in memory.
 const hlo_module *hlo_fuse(hlo_job *job, const hlo_module *module, const hlo_device *device,

@@ -26,14 +26,18 @@ static hlo_value *position(const hlo_emitter *e, int axis) {
 
 // `run` is how many lanes may be loaded if they turn out to be neighbours in memory.
 static hlo_value *load(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_value *run) {
-  hlo_value *offsets = hlo_index_lane_part(index);
-  bool gathers = index->lanes > 1 && offsets != hlo_emit_lane(e);
+  // Only hlo_unpad clamps an index, and what it holds back is discarded.
+  hlo_value *unclamped = hlo_index_unclamped(index);
+  bool is_run = hlo_index_lane_part(unclamped) == hlo_emit_lane(e);
+  hlo_value *start = is_run ? unclamped : index;
+  start = hlo_index_add(start, -1, hlo_index_lane_part(start));
+  bool gathers = index->lanes > 1 && (!is_run || unclamped != index);
   hlo_value *count = gathers ? hlo_emit_lane_count(e) : index->lanes > 1 ? run : constant(e, 1);
-  hlo_value *operands[] = {array, hlo_index_add(index, -1, offsets), count, offsets};
-  return hlo_ir_make(e->copier.into,
-                     &(hlo_value){.primitive = gathers ? HLO_IR_GATHER : HLO_IR_LOAD,
+  hlo_value *operands[] = {array, start, count, hlo_index_add(index, -1, start)};
+  return hlo_ir_make(e->copier.into, &(hlo_value){.primitive = gathers ? HLO_IR_GATHER : HLO_IR_LOAD,
                                   .type = array->type,
                                   .lanes = index->lanes,
+                                  .bits = gathers && is_run,
                                   .operand_count = 3 + gathers,
                                   .operands = operands});
 }

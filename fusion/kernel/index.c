@@ -95,6 +95,18 @@ hlo_value *hlo_index_lane_part(hlo_value *x) {
   return build(&s);
 }
 
+hlo_value *hlo_index_unclamped(hlo_value *x) {
+  sum all = expand(x), s = {.f = all.f, .constant = all.constant};
+  for (int i = 0; i < all.terms.count; i++) {
+    hlo_value *atom = all.terms.at[i].atom;
+    while ((atom->primitive == HLO_IR_MIN || atom->primitive == HLO_IR_MAX) && atom->lanes > 1 &&
+           hlo_ir_is_constant(atom->operands[1]))
+      atom = atom->operands[0];
+    accumulate(&s, all.terms.at[i].coefficient, atom);
+  }
+  return build(&s);
+}
+
 static int64_t grain(term t) { return llabs(t.coefficient * t.atom->multiple); }
 
 // Drops the terms of x that are too fine to change x / divisor: (32 i + lane) / 64 is 32 i / 64.

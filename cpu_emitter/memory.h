@@ -1,0 +1,34 @@
+// What memory.c and gather.c share. `x` is a LOAD, a GATHER or a STORE.
+#ifndef HLO_CPU_EMITTER_MEMORY_H
+#define HLO_CPU_EMITTER_MEMORY_H
+
+#include "cpu_emitter/codegen.h"
+
+static inline int element_bytes(const hlo_value *x) { return hlo_type_size(x->type); }
+
+static inline LLVMValueRef advance(hlo_codegen *g, hlo_type type, LLVMValueRef pointer, LLVMValueRef by) {
+  return LLVMBuildGEP2(g->builder, hlo_codegen_type(g, type, 1), pointer, &by, 1, "");
+}
+
+static inline LLVMValueRef address(hlo_codegen *g, const hlo_value *x) {
+  return advance(g, x->type, g->values[x->operands[0]->id], g->values[x->operands[1]->id]);
+}
+
+static inline LLVMValueRef aligned(LLVMValueRef access, int bytes) {
+  LLVMSetAlignment(access, bytes);
+  return access;
+}
+
+static inline bool is_whole(const hlo_value *x) { return x->operands[2]->low >= x->lanes; }
+
+static inline LLVMValueRef load_vector(hlo_codegen *g, const hlo_value *x, LLVMValueRef from) {
+  LLVMTypeRef type = hlo_codegen_type(g, x->type, x->lanes);
+  return aligned(LLVMBuildLoad2(g->builder, type, from, ""), element_bytes(x));
+}
+
+LLVMValueRef hlo_codegen_active_lanes(hlo_codegen *g, const hlo_value *x);
+// A masked load or gather, or with a value, a masked store.
+LLVMValueRef hlo_codegen_masked(hlo_codegen *g, const char *name, const hlo_value *x, LLVMValueRef pointers, LLVMValueRef mask, LLVMValueRef value);
+LLVMValueRef hlo_codegen_gather(hlo_codegen *g, const hlo_value *x);
+
+#endif
