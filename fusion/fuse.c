@@ -21,7 +21,7 @@ enum {
 
 typedef struct node {
   hlo_op *op;
-  bool is_work, is_result;
+  bool is_work, is_result, is_overwritten;
   bool is_alone;  // work that shares no kernel: a scatter, control flow, and their tuples
   // What reading the op really reads: itself, or for a view the op under it, if there is one.
   struct node *source;
@@ -103,22 +103,18 @@ static node *add_copy(fuser *f, hlo_op *of) {
   return add_node(f, HLO_COPY(f->job, hlo_op, &copy, 1), true);
 }
 
-// Whether the operand shows an array that the op overwrites.
-static bool shows_updated(const fuser *f, const hlo_op *op, int operand) {
-  const node *source = f->nodes[op->operands[operand]->id].source;
-  for (int i = 0; i < hlo_updated_count(op); i++)
-    if (source == &f->nodes[op->operands[i]->id]) return true;
-  return false;
-}
-
 // The op's first `count` operands must be in memory, so a copy takes the place of each view. So it
-// does for a view of what the op overwrites, which is cheaper to copy than the whole.
+// does for an update's view of an array that is overwritten, which is cheaper to copy than the
+// whole.
 static void add_alone(fuser *f, const hlo_op *op, int count) {
   hlo_op *changed = HLO_COPY(f->job, hlo_op, op, 1);
   hlo_op **operands = HLO_COPY(f->job, hlo_op *, op->operands, op->operand_count);
-  for (int i = 0; i < op->operand_count; i++)
-    if (f->nodes[operands[i]->id].view_size && (i < count || shows_updated(f, op, i)))
+  for (int i = 0; i < op->operand_count; i++) {
+    node *n = &f->nodes[operands[i]->id];
+    n->is_overwritten |= i < hlo_updated_count(op);
+    if (n->view_size && (i < count || (n->source && n->source->is_overwritten)))
       operands[i] = add_copy(f, operands[i])->op;
+  }
   changed->operands = operands;
   add_node(f, changed, true)->is_alone = true;
 }

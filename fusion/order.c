@@ -10,16 +10,11 @@ typedef struct node {
   const hlo_op *overwriter;
 } node;
 
-static const hlo_op *array_of(const hlo_op *op) {
-  while (op->opcode == HLO_OP_RESHAPE) op = op->operands[0];
-  return op;
-}
-
 static void find_overwriters(hlo_job *job, const hlo_module *module, node *nodes) {
   int result_count = hlo_result_count(module);
   const hlo_op **makers = HLO_NEW(job, const hlo_op *, result_count);
   for (int i = 0; i < result_count; i++) {
-    const hlo_op *op = array_of(hlo_result(module, i));
+    const hlo_op *op = hlo_array_of(hlo_result(module, i));
     if (op->opcode == HLO_OP_GET_TUPLE_ELEMENT) op = op->operands[0];
     if (op->opcode == HLO_OP_FUSION) makers[i] = op;
   }
@@ -28,7 +23,7 @@ static void find_overwriters(hlo_job *job, const hlo_module *module, node *nodes
     int state = hlo_state_index(op);
     if (state >= 0 && state < result_count) nodes[id].overwriter = makers[state];
     for (int i = 0; i < op->shape->leaf_count && hlo_updated_operand(op, i); i++)
-      nodes[array_of(hlo_updated_operand(op, i))->id].overwriter = op;
+      nodes[hlo_array_of(hlo_updated_operand(op, i))->id].overwriter = op;
   }
 }
 
@@ -43,7 +38,7 @@ const hlo_module *hlo_order(hlo_job *job, const hlo_module *fused) {
   for (int id = 0; id < fused->op_count; id++) {
     const hlo_op *op = fused->ops[id];
     for (int i = 0; i < op->operand_count; i++) {
-      const hlo_op *overwriter = nodes[array_of(op->operands[i])->id].overwriter;
+      const hlo_op *overwriter = nodes[hlo_array_of(op->operands[i])->id].overwriter;
       put_before(job, nodes, op->operands[i], op);
       if (overwriter && overwriter != op && op->opcode == HLO_OP_FUSION)
         put_before(job, nodes, op, overwriter);

@@ -30,7 +30,8 @@ static const hlo_module *compose(hlo_job *job, const hlo_module *module, const p
 }
 
 static const hlo_module *fuse(hlo_job *job, const hlo_module *module, const pass *p) {
-  return hlo_fuse(job, hlo_sink(job, module), p->device, p->options->fusion);
+  module = hlo_fuse(job, hlo_sink(job, module), p->device, p->options->fusion);
+  return p->options->fusion ? hlo_join_updates(job, module) : module;
 }
 
 const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,

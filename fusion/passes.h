@@ -26,6 +26,11 @@ const hlo_module *hlo_sink(hlo_job *job, const hlo_module *module);
 // callees as they are. Every result, and every operand of theirs, is then an array in memory.
 const hlo_module *hlo_fuse(hlo_job *job, const hlo_module *module, const hlo_device *device,
                            bool merge);
+// Moves the kernel that makes an update into the one that writes it, where that is safe.
+const hlo_module *hlo_join_updates(hlo_job *job, const hlo_module *fused);
+// Whether a fusion is a dynamic-update-slice that reads no element of its target but the one that
+// it is about to write.
+bool hlo_reads_only_own_window(hlo_job *job, const hlo_module *callee);
 // Moves the kernels that could overwrite an array behind the others that read it.
 const hlo_module *hlo_order(hlo_job *job, const hlo_module *fused);
 // Gives every array of a fused module its place.

@@ -3,7 +3,7 @@
 #include "fusion/passes.h"
 #include "fusion/rewrite.h"
 
-enum { SLOT_ALIGNMENT = 64, SIZE_CLASSES = 64 };
+enum { SLOT_ALIGNMENT = 64, SIZE_CLASSES = 64, MAX_HELD_VALUES = 16 };
 
 // An array in memory, as one module sees it. A reshape or a tuple element is another name for one.
 typedef struct array {
@@ -18,6 +18,7 @@ typedef struct array {
 
 typedef struct planner {
   hlo_job *job;
+  const hlo_module *entry;
   hlo_program *program;
   // By the logarithm of their size, so that a slot grows to less than twice its smallest array.
   HLO_LIST(int) free_slots[SIZE_CLASSES];
@@ -140,7 +141,8 @@ static array **find_leaves(scope *s, const hlo_op *op, array **arguments) {
     leaves[0]->writable = false;
     HLO_PUSH(job, s->p->program->constants, op);
   }
-  const int *uses = hlo_updated_operand(op, 0) ? hlo_count_uses(job, op->callees[0]) : NULL;
+  bool may_clash = hlo_updated_operand(op, 0) && !hlo_reads_only_own_window(job, op->callees[0]);
+  const int *uses = may_clash ? hlo_count_uses(job, op->callees[0]) : NULL;
   for (int i = 0; makes_steps(op) && i < op->operand_count; i++)
     note_readings(s, op->operands[i], op->id, uses ? uses[op->callees[0]->parameters[i]->id] : 1);
   return leaves;
@@ -185,6 +187,33 @@ static void take_over_input(const scope *s, const hlo_op *op, array *output) {
     put(output, input->place);
     output->holds_slot = true;
     input->holds_slot = false;
+  }
+}
+
+// Whether a caller who may now give the result the memory of an argument still could, if `earlier`
+// were made there.
+static bool spares_arguments(const scope *s, const array *result, const array *earlier) {
+  for (int i = 0; i < s->module->parameter_count; i++) {
+    const array *argument = leaf(s, s->module->parameters[i], 0);
+    if (hlo_shape_bytes(argument->shape) == hlo_shape_bytes(result->shape) &&
+        may_replace(s, result, argument) && !may_replace(s, earlier, argument))
+      return false;
+  }
+  return true;
+}
+
+// Lets a result of the program hold the values that it replaces in step, so they need no slot.
+static void hold_earlier_values(const scope *s, const array *result) {
+  for (int held = 0; held < MAX_HELD_VALUES; held++) {
+    const hlo_op *op = s->module->ops[result->born];
+    array *earlier = NULL;
+    for (int i = 0; op->opcode == HLO_OP_FUSION && !earlier && i < op->operand_count; i++) {
+      array *input = leaf(s, op->operands[i], 0);
+      if (!input->placed && may_replace(s, result, input)) earlier = input;
+    }
+    if (!earlier || !spares_arguments(s, result, earlier)) return;
+    put(earlier, result->place);
+    result = earlier;
   }
 }
 
@@ -319,6 +348,7 @@ static void hand_over(scope *s, array **results) {
 // The arguments and the results have their places. A loop's body gets one list as both.
 static hlo_steps plan_module(planner *p, const hlo_module *module, array **arguments,
                              array **results) {
+  bool is_entry = module == p->entry;
   module = hlo_order(p->job, module);
   scope s = {.p = p, .module = module, .leaves = HLO_NEW(p->job, array **, module->op_count)};
   s.out_of_step = HLO_NEW(p->job, const bool *, module->op_count);
@@ -329,7 +359,9 @@ static hlo_steps plan_module(planner *p, const hlo_module *module, array **argum
   for (int id = 0; id < module->op_count; id++) share_updated_arrays(&s, module->ops[id]);
   for (int i = 0; i < hlo_result_count(module); i++) {
     array *value = leaf(&s, module->root, i);
-    if (!value->placed && may_replace(&s, value, results[i])) put(value, results[i]->place);
+    if (value->placed || !may_replace(&s, value, results[i])) continue;
+    put(value, results[i]->place);
+    if (is_entry) hold_earlier_values(&s, value);
   }
   for (int id = 0; id < module->op_count; id++)
     if (makes_steps(module->ops[id])) plan_op(&s, module->ops[id]);
@@ -355,7 +387,7 @@ hlo_program *hlo_plan(hlo_job *job, const hlo_module *fused, bool fast_math) {
   for (int i = 0; i < hlo_result_count(fused); i++)
     HLO_PUSH(job, program->results, hlo_result(fused, i)->shape);
   program->steps =
-      plan_module(&(planner){.job = job, .program = program}, fused,
+      plan_module(&(planner){.job = job, .entry = fused, .program = program}, fused,
                   ports(job, HLO_IN_ARGUMENT, program->arguments.count, program->arguments.at),
                   ports(job, HLO_IN_RESULT, program->results.count, program->results.at));
   lay_out_slots(job, program);

@@ -24,7 +24,7 @@ typedef struct hlo_place {
 // only in step. The root is an array or a tuple. Even a copy is a fusion. Combiners are simplified.
 //
 // Or the root is a scatter or a dynamic-update-slice, which updates the launch's results in place:
-// they must already hold its first operands, which the kernel does not read.
+// they must already hold its first operands. The kernel may still read those.
 //
 // Or the root is an op of fusion/routine.h, on the one parameter.
 typedef struct hlo_launch {

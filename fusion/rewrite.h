@@ -79,6 +79,12 @@ static inline bool hlo_reads_in_step(const hlo_op *op, int operand) {
 // outputs.
 const bool *hlo_find_out_of_step(hlo_job *job, const hlo_module *callee);
 
+// The op that a run of reshapes gives another name to.
+static inline const hlo_op *hlo_array_of(const hlo_op *op) {
+  while (op->opcode == HLO_OP_RESHAPE) op = op->operands[0];
+  return op;
+}
+
 // How many of its first operands the op's kernel updates in place. It writes nothing else.
 static inline int hlo_updated_count(const hlo_op *op) {
   if (op->opcode == HLO_OP_SCATTER) return op->operand_count / 2;

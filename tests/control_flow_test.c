@@ -170,6 +170,22 @@ TEST_ON_BACKENDS(control_flow, random_programs_match_the_reference) {
   }
 }
 
+// Wide enough for several tasks, with rows that end inside a vector.
+TEST_ON_BACKENDS(control_flow, windows_are_updated_from_their_own_elements_or_others) {
+  static const int64_t sizes[][3] = {{3, 70, 253}, {2, 71, 300}, {5, 40, 1}, {1, 1, 299}};
+  trial *t = trial_create(1, "windows");
+  hlo_op *x = trial_parameter(t, HLO_S32, DIMS(5, 71, 300), NULL);
+  hlo_op *one = trial_parameter(t, HLO_S32, 0, NULL, &(int32_t){1});
+  hlo_op *starts[] = {one, one, hlo_add(one, one), one};
+  for (int i = 0; i < 2 * HLO_COUNT(sizes); i++) {
+    hlo_op *old = hlo_dynamic_slice(x, 3, starts + i % 2, sizes[i / 2]);
+    x = hlo_dynamic_update_slice(x, hlo_add(old, hlo_iota(t->b, HLO_S32, 3, sizes[i / 2], 2)), 3,
+                                 starts);
+  }
+  trial_result(t, x, "x");
+  trial_check(t, on);
+}
+
 // The state is (((), x, empty), i), and each trip adds one to x and to i.
 TEST_ON_BACKENDS(control_flow, state_may_be_nested_and_partly_empty) {
   trial *t = trial_create(1, "nested state");

@@ -100,10 +100,17 @@ JOB_TEST(fuse, copies_parameters_constants_and_repeats) {
 
 JOB_TEST(fuse, reuses_scratch_between_unfused_kernels) {
   hlo_op *y = vector(0, HLO_F32);
-  for (int i = 0; i < 10; i++) y = hlo_sin(y);
+  for (int i = 0; i < 30; i++) y = hlo_sin(y);
   const hlo_program *program = planned_for(built(y), false, 0);
-  cr_expect_eq(program->launches.count, 10);
+  cr_expect_eq(program->launches.count, 30);
   cr_expect_eq(program->scratch_bytes, 64);
+}
+
+JOB_TEST(fuse, keeps_earlier_values_in_the_result_unless_an_argument_could_be_there) {
+  cr_expect_eq(planned_for(built(hlo_cos(hlo_sin(vector(0, HLO_F32)))), false, 0)->scratch_bytes,
+               0);
+  hlo_op *x = vector(0, HLO_F32);
+  cr_expect_eq(planned_for(built(hlo_add(hlo_sin(x), x)), false, 0)->scratch_bytes, 64);
 }
 
 JOB_TEST(fuse, cuts_at_the_buffer_limit) {

@@ -65,6 +65,15 @@ JOB_TEST(in_place, copies_only_the_window_that_overlaps_its_source) {
   cr_expect_eq(one_trip(loop_of(overlapping, 3, DIMS(1000))).written, 2 * 3);
 }
 
+static hlo_op *swapped(hlo_op *i, hlo_op *x) {
+  hlo_op *first = hlo_dynamic_update_slice(x, part_of(x, 7, 9), OPS(hlo_scalar_like(i, 0)));
+  return hlo_dynamic_update_slice(first, part_of(x, 0, 2), OPS(hlo_scalar_like(i, 7)));
+}
+
+JOB_TEST(in_place, swaps_two_windows_without_copying_the_rest) {
+  cr_expect_leq(one_trip(loop_of(swapped, 3, DIMS(1000))).written, 4 * 2);
+}
+
 static const hlo_module *sum;
 
 // x[1:3, 2:7] += 9
@@ -80,7 +89,7 @@ JOB_TEST(in_place, scatters_one_window_as_an_update) {
   hlo_op *old = hlo_parameter(b, 0, HLO_S32, 0, NULL, NULL);
   sum = built(hlo_add(old, hlo_parameter(b, 1, HLO_S32, 0, NULL, NULL)));
   const hlo_module *module = loop_of(added_to_a_block, 3, DIMS(20, 30));
-  cr_expect_leq(one_trip(module).written, 2 * 10);
+  cr_expect_eq(one_trip(module).written, 10);
   const hlo_module *simple = hlo_simplify(job, module, false);
   const hlo_module *body = simple->root->operands[0]->callees[HLO_WHILE_BODY];
   cr_expect_eq(hlo_result(body, 1)->opcode, HLO_OP_DYNAMIC_UPDATE_SLICE);

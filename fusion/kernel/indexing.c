@@ -100,6 +100,7 @@ static void write_window(hlo_elements *e, const hlo_op *op) {
   val along_row = hlo_stages_axis(e->stages, row);
   val which_row = hlo_stages_axis(e->stages, part->element_count / row);
   e->stages->serial_axes = which_row->axes;
+  e->stages->writes_window = true;
 
   val row_start = hlo_index_add(hlo_origin(e), row, which_row);
   hlo_coordinates to = hlo_coordinates_of(row_start, part->rank, part->dims);

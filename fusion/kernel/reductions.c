@@ -1,6 +1,7 @@
 #include "fusion/kernel/reductions.h"
 
 #include "fusion/kernel/index.h"
+#include "fusion/kernel/window_schedule.h"
 
 // Rounding error grows with the terms added to one accumulator, so each takes at most this many.
 enum { TERMS_PER_SUM = 64 };
@@ -74,6 +75,7 @@ static double vector_cost(const planner *p) {
 }
 
 hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, int lanes, int64_t task_cost) {
+  if (hlo_is_plain_window(stages)) return hlo_schedule_window(stages, lanes, task_cost);
   planner p = {stages->graph->unit->job, stages, lanes, 0};
   p.axis = split_into_rows(&p, 0, lanes > 4 ? lanes / 2 : 2);
   for (int axis = 1; axis < stages->axes.count; axis++)

@@ -13,6 +13,7 @@ typedef struct hlo_stages {
   hlo_values axes;
   hlo_values writes;
   uint64_t serial_axes;  // a mask of those along which writes may meet, so must be made in order
+  bool writes_window;    // axis 1 counts rows that never meet, so a schedule may ignore that mask
 } hlo_stages;
 
 hlo_stages *hlo_stages_create(hlo_unit *unit);

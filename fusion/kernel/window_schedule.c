@@ -1,0 +1,29 @@
+// The schedule of a kernel that writes a window: axis 0 runs along a row, and axis 1 counts rows.
+#include "fusion/kernel/window_schedule.h"
+
+#include "fusion/kernel/index.h"
+
+// A vector costs at least its trip through memory.
+enum { MEMORY_COST = 6 };
+
+hlo_schedule hlo_schedule_window(const hlo_stages *stages, int lanes, int64_t task_cost) {
+  hlo_job *job = stages->graph->unit->job;
+  hlo_values values = hlo_stages_values(stages);
+  int64_t cost = MEMORY_COST;
+  for (int i = 0; i < values.count; i++)
+    if (values.at[i]->axes & 1) cost += hlo_ir_cost(values.at[i]);
+  lanes = hlo_lanes_for(hlo_stages_extent(stages, 0), lanes);
+  int64_t vectors = 1 + task_cost / cost, row = hlo_ceil_div(hlo_stages_extent(stages, 0), lanes);
+
+  const hlo_loop loops[] = {
+      {.axis = 1, .step = hlo_ceil_div(vectors, row), .role = HLO_TASKS},
+      {.axis = 0, .step = lanes * (vectors < row ? vectors : row), .role = HLO_TASKS},
+      {.axis = 1, .step = 1, .role = HLO_SERIAL},
+      {.axis = 0, .step = lanes, .role = HLO_SERIAL, .peel = vectors > 1},
+      {.axis = 0, .step = 1, .role = HLO_LANES}};
+  hlo_stage stage = {.values = stages->writes};
+  for (int i = 0; i < HLO_COUNT(loops); i++) HLO_PUSH(job, stage.loops, loops[i]);
+  hlo_schedule schedule = {.stages = stages};
+  HLO_PUSH(job, schedule.nests, stage);
+  return schedule;
+}
