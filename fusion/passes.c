@@ -31,7 +31,7 @@ static const hlo_module *compose(hlo_job *job, const hlo_module *module, const p
 
 static const hlo_module *fuse(hlo_job *job, const hlo_module *module, const pass *p) {
   module = hlo_fuse(job, hlo_sink(job, module), p->device, p->options->fusion);
-  return p->options->fusion ? hlo_absorb(job, module, p->device) : module;
+  return p->options->fusion ? hlo_join_updates(job, hlo_absorb(job, module, p->device)) : module;
 }
 
 const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,

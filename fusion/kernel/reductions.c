@@ -2,6 +2,7 @@
 
 #include "fusion/kernel/elementwise.h"
 #include "fusion/kernel/index.h"
+#include "fusion/kernel/window_schedule.h"
 
 enum {
   // Rounding error grows with the terms added to one accumulator, so each takes at most this many.
@@ -206,6 +207,7 @@ static void choose_axes(planner *p) {
 }
 
 hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget) {
+  if (hlo_is_plain_window(stages)) return hlo_schedule_window(stages, budget.lanes, budget.task_cost);
   planner p = {.job = stages->graph->unit->job, .stages = hlo_stages_merge_reductions(stages), .budget = budget};
   choose_axes(&p);
   choose_tiles(&p);

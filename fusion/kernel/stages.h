@@ -14,6 +14,7 @@ typedef struct hlo_stages {
   hlo_values writes;
   int row_axis;  // if not 0, the results are in rows: axis 0 counts them, and this runs along one
   uint64_t serial_axes;  // a mask of those along which writes may meet, so must be made in order
+  bool writes_window;    // axis 1 counts rows that never meet, so a schedule may ignore that mask
 } hlo_stages;
 
 // Whether the op becomes a REDUCE. A reduce of a few terms is written out instead.
