@@ -146,9 +146,9 @@ hlo_device *hlo_cpu_open(hlo_job *job, const hlo_options *options, hlo_arena *ow
       hlo_format(job, "%s, %d-bit vectors, %d thread%s", d->cpu.name, 8 * d->cpu.vector_bytes,
                  d->cpu.threads, d->cpu.threads == 1 ? "" : "s");
   d->device = (hlo_device){.description = hlo_job_keep_text(job, owner, description),
-.fast_byte_tables = d->cpu.byte_permutes,
-.has_routines = true,
-.keeps_rows = true,
+                           .fast_byte_tables = d->cpu.byte_permutes,
+                           .has_routines = true,
+                           .keeps_rows = true,
                            .compile = compile,
                            .dump = dump,
                            .run_on_host = run};

@@ -44,17 +44,20 @@ static LLVMValueRef shuffle_neighbours(hlo_codegen *g, const hlo_value *x) {
 static LLVMValueRef pick_column(hlo_codegen *g, const hlo_value *x) {
   const hlo_value *array = x->operands[0], *column = x->operands[1], *offsets = x->operands[3];
   int lanes = x->lanes;
-  if (array->primitive != HLO_IR_LOCAL || array->size != lanes * lanes || !hlo_ir_is_constant(column) ||
-      offsets->primitive != HLO_IR_AFFINE || offsets->operand_count != 1 || offsets->coefficients[0] != lanes ||
+  if (array->primitive != HLO_IR_LOCAL || array->size != lanes * lanes ||
+      !hlo_ir_is_constant(column) || offsets->primitive != HLO_IR_AFFINE ||
+      offsets->operand_count != 1 || offsets->coefficients[0] != lanes ||
       offsets->operands[0]->primitive != HLO_IR_LANE)
     return NULL;
   LLVMValueRef rows[HLO_CPU_MOST_LANES], picks[HLO_CPU_MOST_LANES];
   for (int i = 0; i < lanes; i++)
-    rows[i] = load_vector(g, x, advance(g, x->type, g->values[array->id], hlo_codegen_index(g, i * lanes)));
+    rows[i] = load_vector(
+        g, x, advance(g, x->type, g->values[array->id], hlo_codegen_index(g, i * lanes)));
   for (int left = lanes / 2, bits = (int)column->bits; left; left /= 2, bits /= 2) {
     for (int i = 0; i < lanes; i++) picks[i] = LLVMConstInt(g->i32, 2 * i + bits % 2, false);
     for (int i = 0; i < left; i++)
-      rows[i] = LLVMBuildShuffleVector(g->builder, rows[2 * i], rows[2 * i + 1], LLVMConstVector(picks, lanes), "");
+      rows[i] = LLVMBuildShuffleVector(g->builder, rows[2 * i], rows[2 * i + 1],
+                                       LLVMConstVector(picks, lanes), "");
   }
   g->wants_registers = true;
   return rows[0];
@@ -63,16 +66,19 @@ static LLVMValueRef pick_column(hlo_codegen *g, const hlo_value *x) {
 static LLVMValueRef gather_each_lane(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef picks = g->values[x->operands[3]->id], from = address(g, x);
   if (g->cpu->avx512 && element_bytes(x) >= 4)
-    return hlo_codegen_masked(g, "llvm.masked.gather", x, advance(g, x->type, from, picks), hlo_codegen_active_lanes(g, x), NULL);
+    return hlo_codegen_masked(g, "llvm.masked.gather", x, advance(g, x->type, from, picks),
+                              hlo_codegen_active_lanes(g, x), NULL);
   // With no branches: idle lanes repeat the first.
   if (!is_whole(x)) {
     LLVMValueRef first = LLVMBuildExtractElement(g->builder, picks, hlo_codegen_index(g, 0), "");
-    picks = LLVMBuildSelect(g->builder, hlo_codegen_active_lanes(g, x), picks, hlo_codegen_splat(g, first, x->lanes), "");
+    picks = LLVMBuildSelect(g->builder, hlo_codegen_active_lanes(g, x), picks,
+                            hlo_codegen_splat(g, first, x->lanes), "");
   }
   LLVMValueRef result = LLVMGetPoison(hlo_codegen_type(g, x->type, x->lanes));
   for (int lane = 0; lane < x->lanes; lane++) {
     LLVMValueRef pick = LLVMBuildExtractElement(g->builder, picks, hlo_codegen_index(g, lane), "");
-    LLVMValueRef element = LLVMBuildLoad2(g->builder, hlo_codegen_type(g, x->type, 1), advance(g, x->type, from, pick), "");
+    LLVMValueRef element = LLVMBuildLoad2(g->builder, hlo_codegen_type(g, x->type, 1),
+                                          advance(g, x->type, from, pick), "");
     result = LLVMBuildInsertElement(g->builder, result, element, hlo_codegen_index(g, lane), "");
   }
   return result;
@@ -80,10 +86,13 @@ static LLVMValueRef gather_each_lane(hlo_codegen *g, const hlo_value *x) {
 
 // Neighbours in memory, some of which may lie past an edge.
 static LLVMValueRef load_up_to_edge(hlo_codegen *g, const hlo_value *x) {
-  LLVMValueRef inside = LLVMBuildICmp(g->builder, LLVMIntEQ, g->values[x->operands[3]->id], hlo_codegen_ramp(g->lane_index, 0, x->lanes), "");
+  LLVMValueRef inside = LLVMBuildICmp(g->builder, LLVMIntEQ, g->values[x->operands[3]->id],
+                                      hlo_codegen_ramp(g->lane_index, 0, x->lanes), "");
   if (!is_whole(x)) inside = LLVMBuildAnd(g->builder, inside, hlo_codegen_active_lanes(g, x), "");
-  if (g->cpu->avx512) return hlo_codegen_masked(g, "llvm.masked.load", x, address(g, x), inside, NULL);
-  LLVMValueRef outside = LLVMBuildBitCast(g->builder, LLVMBuildNot(g->builder, inside, ""), LLVMIntTypeInContext(g->context, x->lanes), "");
+  if (g->cpu->avx512)
+    return hlo_codegen_masked(g, "llvm.masked.load", x, address(g, x), inside, NULL);
+  LLVMValueRef outside = LLVMBuildBitCast(g->builder, LLVMBuildNot(g->builder, inside, ""),
+                                          LLVMIntTypeInContext(g->context, x->lanes), "");
   hlo_fork fork = hlo_codegen_if_seldom(g, LLVMBuildIsNotNull(g->builder, outside, ""));
   LLVMValueRef at_edge = gather_each_lane(g, x);
   hlo_codegen_otherwise(g, &fork);
@@ -97,6 +106,6 @@ LLVMValueRef hlo_codegen_gather(hlo_codegen *g, const hlo_value *x) {
   if (result) return result;
   if (x->bits) return load_up_to_edge(g, x);
   bool is_byte_table = element_bytes(x) == 1 && x->lanes == 64 && base->low >= 0 &&
-      base->high + 256 <= array->size && offsets->low >= 0 && offsets->high < 256;
+                       base->high + 256 <= array->size && offsets->low >= 0 && offsets->high < 256;
   return is_byte_table && g->cpu->byte_permutes ? permute_bytes(g, x) : gather_each_lane(g, x);
 }

@@ -4,7 +4,6 @@
 #include <llvm/Config/llvm-config.h>
 #include <string.h>
 
-
 enum { CACHE_LINE = 64 };
 
 LLVMValueRef hlo_codegen_active_lanes(hlo_codegen *g, const hlo_value *x) {
@@ -21,7 +20,7 @@ LLVMValueRef hlo_codegen_active_lanes(hlo_codegen *g, const hlo_value *x) {
 }
 
 LLVMValueRef hlo_codegen_masked(hlo_codegen *g, const char *name, const hlo_value *x,
-                           LLVMValueRef pointers, LLVMValueRef mask, LLVMValueRef value) {
+                                LLVMValueRef pointers, LLVMValueRef mask, LLVMValueRef value) {
   LLVMTypeRef types[] = {hlo_codegen_type(g, x->type, x->lanes), LLVMTypeOf(pointers)};
   LLVMValueRef arguments[4];
   int count = 0;
@@ -51,7 +50,8 @@ static hlo_fork if_partial(hlo_codegen *g, const hlo_value *x) {
 static LLVMValueRef load(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef from = address(g, x);
   if (is_whole(x)) return load_vector(g, x, from);
-  if (g->cpu->avx512) return hlo_codegen_masked(g, "llvm.masked.load", x, from, hlo_codegen_active_lanes(g, x), NULL);
+  if (g->cpu->avx512)
+    return hlo_codegen_masked(g, "llvm.masked.load", x, from, hlo_codegen_active_lanes(g, x), NULL);
   LLVMTypeRef type = hlo_codegen_type(g, x->type, x->lanes);
   LLVMValueRef padded = hlo_codegen_stack(g, type);
   hlo_fork fork = if_partial(g, x);

@@ -6,7 +6,8 @@
 
 static inline int element_bytes(const hlo_value *x) { return hlo_type_size(x->type); }
 
-static inline LLVMValueRef advance(hlo_codegen *g, hlo_type type, LLVMValueRef pointer, LLVMValueRef by) {
+static inline LLVMValueRef advance(hlo_codegen *g, hlo_type type, LLVMValueRef pointer,
+                                   LLVMValueRef by) {
   return LLVMBuildGEP2(g->builder, hlo_codegen_type(g, type, 1), pointer, &by, 1, "");
 }
 
@@ -28,7 +29,8 @@ static inline LLVMValueRef load_vector(hlo_codegen *g, const hlo_value *x, LLVMV
 
 LLVMValueRef hlo_codegen_active_lanes(hlo_codegen *g, const hlo_value *x);
 // A masked load or gather, or with a value, a masked store.
-LLVMValueRef hlo_codegen_masked(hlo_codegen *g, const char *name, const hlo_value *x, LLVMValueRef pointers, LLVMValueRef mask, LLVMValueRef value);
+LLVMValueRef hlo_codegen_masked(hlo_codegen *g, const char *name, const hlo_value *x,
+                                LLVMValueRef pointers, LLVMValueRef mask, LLVMValueRef value);
 LLVMValueRef hlo_codegen_gather(hlo_codegen *g, const hlo_value *x);
 
 #endif

@@ -10,7 +10,7 @@ enum {
   TASK_COST = 16000,   // about 2 us; at four times that, activations_64k is a tenth slower
   STAGE_COST = 20,     // activations_4m takes 1.6 times as long at 50, and 2.4 times with no stages
   BLOCK_VECTORS = 32,  // of a staged value; 16 to 64 time alike on the chain family
-  MOST_LIVE_VALUES = 8,      // between stages, so that their blocks stay in L1
+  MOST_LIVE_VALUES = 8,    // between stages, so that their blocks stay in L1
   LOCAL_BYTES = 64 << 10,  // on the stack
   WIDEST_SQUARE = 16,
   SQUARES_DOWN = 4,  // in one task of a transposition
@@ -131,7 +131,8 @@ static int64_t even_step(int64_t extent, int64_t size, int64_t grain) {
 static bool is_transposed_read(const hlo_stages *stages, const hlo_value *x) {
   if (x->primitive != HLO_IR_READ || x->axes != 3) return false;
   hlo_value *index = x->operands[1];
-  return !(hlo_index_add(index, -1, stages->axes.at[0])->axes & 1) && hlo_index_add(index, -1, stages->axes.at[1])->axes & 2;
+  return !(hlo_index_add(index, -1, stages->axes.at[0])->axes & 1) &&
+         hlo_index_add(index, -1, stages->axes.at[1])->axes & 2;
 }
 
 // Square tiles, each loaded along its columns and turned in registers. False if nothing needs that.
@@ -163,7 +164,9 @@ static bool schedule_transposition(planner *p) {
 hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
   planner p = {.job = stages->graph->unit->job, .cpu = context, .schedule = {.stages = stages}};
   measure(&p);
-  if (hlo_has_inner_axes(stages)) return hlo_schedule_reductions(stages, (hlo_budget){(int)p.lanes, TASK_COST, p.cpu->avx512 ? 16 : 8, LOCAL_BYTES});
+  if (hlo_has_inner_axes(stages))
+    return hlo_schedule_reductions(
+        stages, (hlo_budget){(int)p.lanes, TASK_COST, p.cpu->avx512 ? 16 : 8, LOCAL_BYTES});
   p.lanes = hlo_lanes_for(hlo_stages_extent(stages, 0), (int)p.lanes);
   p.schedule.share_calls = p.cost > INLINE_COST;
   p.schedule.streaming = p.bytes > p.cpu->cache_bytes;

@@ -1,13 +1,14 @@
-// Merges kernels across the fuser's barriers. A kernel is computed inside one that reads it, if that
-// repeats little work: a producer inside a reduction, or a reduction along rows inside the kernel
-// that spreads it over those rows. Reductions that read one array become one kernel too.
+// Merges kernels across the fuser's barriers. A kernel is computed inside one that reads it, if
+// that repeats little work: a producer inside a reduction, or a reduction along rows inside the
+// kernel that spreads it over those rows. Reductions that read one array become one kernel too.
 #include "fusion/clusters.h"
 #include "fusion/passes.h"
 #include "fusion/routine.h"
 #include "fusion/uses.h"
 
 enum {
-  MAX_OPS = 250,
+  MAX_OPS = 300,
+  INDEX_MAP_OPS = 4,
   MAX_REDUCTIONS = 8,
   MAX_BUFFERS = 48,
   MAX_CHEAP_REPEATS = 4,  // of work without math functions, rather than a trip through memory
@@ -50,18 +51,23 @@ static cluster *leader(cluster *c) {
   return c;
 }
 
-static cluster *source(const absorber *a, hlo_op *value) { return &a->clusters[hlo_memory_of(value)->id]; }
+static cluster *source(const absorber *a, hlo_op *value) {
+  return &a->clusters[hlo_memory_of(value)->id];
+}
 
 static void survey(const absorber *a, const hlo_module *body, cluster *c) {
   for (int id = 0; id < body->op_count; id++) {
     const hlo_op *op = body->ops[id];
     if (op->opcode == HLO_OP_CHAIN) survey(a, op->callees[0], c);
+    // Lowering recurses through index maps, so a kernel has room for fewer of those.
+    c->op_count += hlo_op_has(op, HLO_INDEX_ONLY) && !hlo_splat(op) ? INDEX_MAP_OPS : 1;
     c->has_math |= hlo_op_has(op, HLO_APPROXIMATE) || op->opcode == HLO_OP_LOOKUP;
     c->is_open &= !(a->device->has_routines && hlo_is_routine(op));
     if (!hlo_loops_over_terms(op)) continue;
     c->reduction_count++;
     c->only_rows &= hlo_reduces_rows(op);
-    if (hlo_count_of(op->operands[0]) > c->most_terms) c->most_terms = hlo_count_of(op->operands[0]);
+    if (hlo_count_of(op->operands[0]) > c->most_terms)
+      c->most_terms = hlo_count_of(op->operands[0]);
   }
 }
 
@@ -69,16 +75,18 @@ static void survey(const absorber *a, const hlo_module *body, cluster *c) {
 static bool may_feed(cluster *from, const cluster *to, bool directly, int *budget) {
   for (int i = 0; i < from->readings.count; i++) {
     cluster *next = leader(from->readings.at[i].reader);
-    if (--*budget < 0 || (next == to ? directly : next != from && may_feed(next, to, true, budget))) return true;
+    if (--*budget < 0 || (next == to ? directly : next != from && may_feed(next, to, true, budget)))
+      return true;
   }
   return false;
 }
 
 static bool can_merge(const absorber *a, cluster *first, cluster *second) {
   int limit = a->device->max_kernel_buffers, buffers = first->buffer_count + second->buffer_count;
-  return first != second && first->is_open && second->is_open && first->op_count + second->op_count <= MAX_OPS &&
-         first->reduction_count + second->reduction_count <= MAX_REDUCTIONS && buffers <= MAX_BUFFERS &&
-         (!limit || buffers <= limit);
+  return first != second && first->is_open && second->is_open &&
+         first->op_count + second->op_count <= MAX_OPS &&
+         first->reduction_count + second->reduction_count <= MAX_REDUCTIONS &&
+         buffers <= MAX_BUFFERS && (!limit || buffers <= limit);
 }
 
 static void merge(absorber *a, cluster *into, cluster *from) {
@@ -87,7 +95,8 @@ static void merge(absorber *a, cluster *into, cluster *from) {
   into->reduction_count += from->reduction_count;
   into->buffer_count += from->buffer_count;
   for (int i = 0; i < from->readings.count; i++)
-    if (leader(from->readings.at[i].reader) != into) HLO_PUSH(a->job, into->readings, from->readings.at[i]);
+    if (leader(from->readings.at[i].reader) != into)
+      HLO_PUSH(a->job, into->readings, from->readings.at[i]);
 }
 
 // Takes a fusion into `reader` if that pays, and then sets *use to how it is read there.
@@ -104,8 +113,9 @@ static bool try_absorbing(absorber *a, cluster *reader, cluster *own, hlo_use *u
                                     may_feed(own, reader, false, &(int){MAX_SEARCH}))))
     return false;
 
-  bool once_a_row = !u.stray && (reader->rows ? reader->rows == own->size
-                                              : own->reduction_count && reader->size % own->size == 0);
+  bool once_a_row =
+      !u.stray && (reader->rows ? reader->rows == own->size
+                                : own->reduction_count && reader->size % own->size == 0);
   if (once_a_row && own->only_rows && a->device->keeps_rows &&
       (own->size >= FEWEST_PARALLEL_ROWS || own->most_terms <= MOST_SERIAL_ELEMENTS)) {
     reader->rows = own->size;
@@ -125,7 +135,6 @@ static void place(absorber *a, hlo_op *op) {
   own->is_open = op->opcode == HLO_OP_FUSION && !hlo_updated_operand(op, 0);
   const hlo_use *uses = NULL;
   if (own->is_open) {
-    own->op_count = op->callees[0]->op_count;
     own->buffer_count = op->operand_count + op->shape->leaf_count;
     own->size = hlo_count_of(op);
     own->only_rows = true;

@@ -26,7 +26,9 @@ typedef struct body {
   hlo_map inside;  // by the id of an old op
 } body;
 
-static cluster *cluster_of(const merger *m, const hlo_op *op) { return &m->clusters[m->leaders[op->id]]; }
+static cluster *cluster_of(const merger *m, const hlo_op *op) {
+  return &m->clusters[m->leaders[op->id]];
+}
 
 static void add_reading(merger *m, cluster *reader, hlo_op *value) {
   while (value->opcode == HLO_OP_RESHAPE) value = value->operands[0];
@@ -72,7 +74,8 @@ static hlo_op *inside(body *b, hlo_op *op) {
 static void build_fusion(merger *m, const cluster *c) {
   body b = {.m = m, .cluster = c, .draft = hlo_draft_begin(m->job, "fusion", m->r.old)};
   hlo_ops results = {0};
-  for (int i = 0; i < c->outputs.count; i++) HLO_PUSH(m->job, results, inside(&b, c->outputs.at[i]));
+  for (int i = 0; i < c->outputs.count; i++)
+    HLO_PUSH(m->job, results, inside(&b, c->outputs.at[i]));
   hlo_op *root = results.count == 1 ? results.at[0] : hlo_draft_tuple(b.draft, results);
   const hlo_module *callee = hlo_remove_dead_ops(m->job, hlo_draft_finish(b.draft, root));
   hlo_op *fusion = hlo_draft_add(m->r.draft, &(hlo_op){.opcode = HLO_OP_FUSION,
@@ -81,7 +84,8 @@ static void build_fusion(merger *m, const cluster *c) {
                                                        .callee_count = 1,
                                                        .callees = &callee});
   for (int i = 0; i < results.count; i++)
-    m->r.mapped[c->outputs.at[i]->id] = results.count == 1 ? fusion : hlo_draft_element(m->r.draft, fusion, i);
+    m->r.mapped[c->outputs.at[i]->id] =
+        results.count == 1 ? fusion : hlo_draft_element(m->r.draft, fusion, i);
 }
 
 static void build(merger *m, cluster *c) {
@@ -111,12 +115,14 @@ static void build_after_inputs(merger *m, cluster *last) {
 
 const hlo_module *hlo_merge_clusters(hlo_job *job, const hlo_module *fused, const int *leaders) {
   int count = fused->op_count;
-  merger m = {job, hlo_rewriter_begin(job, fused), leaders, HLO_NEW(job, cluster, count), HLO_NEW(job, bool, count)};
+  merger m = {job, hlo_rewriter_begin(job, fused), leaders, HLO_NEW(job, cluster, count),
+              HLO_NEW(job, bool, count)};
   for (int id = 0; id < count; id++) {
     hlo_op *op = fused->ops[id];
     if (hlo_memory_of(op) != op) continue;
     HLO_PUSH(job, cluster_of(&m, op)->members, op);
-    for (int i = 0; i < op->operand_count; i++) add_reading(&m, cluster_of(&m, op), op->operands[i]);
+    for (int i = 0; i < op->operand_count; i++)
+      add_reading(&m, cluster_of(&m, op), op->operands[i]);
   }
   add_reading(&m, &(cluster){0}, fused->root);
   for (int id = 0; id < count; id++)

@@ -6,7 +6,8 @@
 
 // The op whose memory this one names.
 static inline hlo_op *hlo_memory_of(hlo_op *op) {
-  while (op->opcode == HLO_OP_RESHAPE || op->opcode == HLO_OP_GET_TUPLE_ELEMENT) op = op->operands[0];
+  while (op->opcode == HLO_OP_RESHAPE || op->opcode == HLO_OP_GET_TUPLE_ELEMENT)
+    op = op->operands[0];
   return op;
 }
 

@@ -155,7 +155,9 @@ static hlo_op *reduce_one_term(hlo_simplifier *s, const hlo_op *op) {
   if (!lone || op->operands[0]->shape->element_count != op->shape->element_count) return NULL;
   hlo_op *operands[] = {hlo_simplified_broadcast(s, op->operands[1], op->shape, NULL),
                         hlo_simplified_reshape(s, op->operands[0], op->shape)};
-  return hlo_simplified(s, &(hlo_op){.opcode = lone->opcode, .shape = op->shape, .operand_count = 2, .operands = operands});
+  return hlo_simplified(
+      s, &(hlo_op){
+             .opcode = lone->opcode, .shape = op->shape, .operand_count = 2, .operands = operands});
 }
 
 hlo_op *hlo_simplify_degenerate(hlo_simplifier *s, const hlo_op *op) {

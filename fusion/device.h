@@ -24,7 +24,7 @@ typedef hlo_status hlo_runner(void *code, const void *const *arguments, void *co
 struct hlo_device {
   const char *description;
   int max_kernel_buffers;  // operands and results of one fusion; 0 if there is no limit
-  bool keeps_rows;  // a task has fast memory enough to make several passes over a row
+  bool keeps_rows;         // a task has fast memory enough to make several passes over a row
   bool fast_byte_tables;   // a lookup from 8 bits to 8 bits costs about as much as an addition
   bool has_routines;       // see fusion/routine.h
 

@@ -34,11 +34,18 @@ void hlo_use_add(hlo_use *total, hlo_use more, bool in_step) {
 
 static hlo_use use_of_operand(const hlo_op *op, int operand, hlo_use u) {
   if (hlo_reads_in_step(op, operand)) return u;
-  double ratio = op->opcode == HLO_OP_REDUCE ? (double)hlo_count_of(op->operands[operand]) / (double)hlo_count_of(op) : 1;
-  if (spreads_over_rows(op)) return (hlo_use){false, larger(u.spread, u.aligned ? (double)hlo_count_of(op) : 0), u.stray, u.scattered};
-  if (hlo_reduces_rows(op) && ratio >= 1) return (hlo_use){u.aligned, 0, (u.stray + u.spread) * ratio, u.scattered};
-  bool in_order = op->opcode == HLO_OP_REDUCE || op->opcode == HLO_OP_BROADCAST || op->opcode == HLO_OP_SLICE;
-  return (hlo_use){.stray = hlo_elements_read(u, hlo_count_of(op)) * larger(ratio, 1), .scattered = u.scattered || !in_order};
+  double ratio = op->opcode == HLO_OP_REDUCE
+                     ? (double)hlo_count_of(op->operands[operand]) / (double)hlo_count_of(op)
+                     : 1;
+  if (spreads_over_rows(op))
+    return (hlo_use){false, larger(u.spread, u.aligned ? (double)hlo_count_of(op) : 0), u.stray,
+                     u.scattered};
+  if (hlo_reduces_rows(op) && ratio >= 1)
+    return (hlo_use){u.aligned, 0, (u.stray + u.spread) * ratio, u.scattered};
+  bool in_order =
+      op->opcode == HLO_OP_REDUCE || op->opcode == HLO_OP_BROADCAST || op->opcode == HLO_OP_SLICE;
+  return (hlo_use){.stray = hlo_elements_read(u, hlo_count_of(op)) * larger(ratio, 1),
+                   .scattered = u.scattered || !in_order};
 }
 
 const hlo_use *hlo_find_uses(hlo_job *job, const hlo_module *body, hlo_use of_results) {
@@ -47,7 +54,8 @@ const hlo_use *hlo_find_uses(hlo_job *job, const hlo_module *body, hlo_use of_re
   for (int id = body->root->id; id >= 0; id--) {
     const hlo_op *op = body->ops[id];
     for (int i = 0; i < op->operand_count; i++)
-      hlo_use_add(&uses[op->operands[i]->id], use_of_operand(op, i, uses[id]), hlo_reads_in_step(op, i));
+      hlo_use_add(&uses[op->operands[i]->id], use_of_operand(op, i, uses[id]),
+                  hlo_reads_in_step(op, i));
   }
   return uses;
 }

@@ -13,7 +13,9 @@ typedef struct hlo_use {
   bool scattered;  // in an order that suits only an array in memory
 } hlo_use;
 
-static inline int64_t hlo_count_of(const hlo_op *op) { return hlo_first_array(op->shape)->element_count; }
+static inline int64_t hlo_count_of(const hlo_op *op) {
+  return hlo_first_array(op->shape)->element_count;
+}
 static inline double hlo_elements_read(hlo_use u, int64_t count) {
   return u.stray + u.spread + (u.aligned ? (double)count : 0);
 }

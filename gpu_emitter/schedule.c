@@ -23,7 +23,9 @@ static bool is_long(const hlo_stages *stages) {
 
 hlo_schedule hlo_gpu_schedule(const hlo_stages *stages, const void *context) {
   (void)context;
-  if (hlo_has_inner_axes(stages)) return hlo_schedule_reductions(stages, (hlo_budget){.lanes = choose_lanes(stages), .accumulators = 1});
+  if (hlo_has_inner_axes(stages))
+    return hlo_schedule_reductions(stages,
+                                   (hlo_budget){.lanes = choose_lanes(stages), .accumulators = 1});
   hlo_job *job = stages->graph->unit->job;
   hlo_stage nest = {.values = stages->writes};
   int lanes = hlo_lanes_for(hlo_stages_extent(stages, 0), choose_lanes(stages));

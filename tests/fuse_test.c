@@ -202,7 +202,7 @@ JOB_TEST(fuse, keeps_the_meaning_of_random_graphs) {
 
 JOB_TEST(fuse, stores_a_long_run_of_views) {
   hlo_op *y = hlo_parameter(b, 0, HLO_S32, DIMS(2, 3), NULL);
-  for (int i = 0; i < 20; i++)
+  for (int i = 0; i < 50; i++)
     y = hlo_reshape(hlo_broadcast_in_dim(y, DIMS(3, 2), DIMS(1, 0)), DIMS(2, 3));
   cr_expect_gt(planned(y)->launches.count, 1);
 }

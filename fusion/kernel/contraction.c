@@ -82,7 +82,8 @@ static val term_axis(hlo_elements *e, int64_t extent, val position) {
 }
 
 // The axis that runs row-major over `dims`, and the coordinates along it.
-static val add_axis(hlo_elements *e, val position, int rank, const int64_t *dims, hlo_coordinates *c) {
+static val add_axis(hlo_elements *e, val position, int rank, const int64_t *dims,
+                    hlo_coordinates *c) {
   int64_t extent = 1;
   for (int i = 0; i < rank; i++) extent *= dims[i];
   val axis = term_axis(e, extent, position);
@@ -100,11 +101,13 @@ static val under_window(const hlo_op *op, int i, val which, val tap, int64_t ext
 }
 
 // The coordinates of a reduce's operand, for term number `term` of one result.
-static hlo_coordinates reduced_coordinates(const hlo_op *op, const hlo_coordinates *result, val term) {
+static hlo_coordinates reduced_coordinates(const hlo_op *op, const hlo_coordinates *result,
+                                           val term) {
   const hlo_shape *source = op->operands[0]->shape;
   hlo_ints reduced = op->attributes[HLO_REDUCE_DIMENSIONS];
   int64_t sizes[HLO_MAX_RANK];
-  for (int i = 0; i < source->rank; i++) sizes[i] = hlo_ints_contain(reduced, i) ? source->dims[i] : 1;
+  for (int i = 0; i < source->rank; i++)
+    sizes[i] = hlo_ints_contain(reduced, i) ? source->dims[i] : 1;
   hlo_coordinates from = hlo_coordinates_of(term, source->rank, sizes);
   for (int i = 0, next = 0; i < source->rank; i++)
     if (!hlo_ints_contain(reduced, i)) from.at[i] = result->at[next++];
@@ -122,7 +125,8 @@ static val reduce_few(hlo_elements *e, const hlo_op *op, const hlo_coordinates *
   for (int64_t term = 0; term < term_count(op); term++) {
     hlo_coordinates from = reduced_coordinates(op, result, word(hlo_origin(e), (uint64_t)term));
     val x = hlo_lower_convert(hlo_element_at(e, op->operands[0], &from), type, wide);
-    sum = lone ? hlo_lower_binary(lone->opcode, sum, x) : hlo_lower_scalar_module(op->callees[0], (val[]){sum, x}, 0);
+    sum = lone ? hlo_lower_binary(lone->opcode, sum, x)
+               : hlo_lower_scalar_module(op->callees[0], (val[]){sum, x}, 0);
   }
   return hlo_lower_convert(sum, wide, type);
 }
@@ -180,7 +184,8 @@ static val dot(hlo_elements *e, const hlo_op *op, val position, const hlo_coordi
   return sum_products(e, op, factors, axis);
 }
 
-static val convolution(hlo_elements *e, const hlo_op *op, val position, const hlo_coordinates *result) {
+static val convolution(hlo_elements *e, const hlo_op *op, val position,
+                       const hlo_coordinates *result) {
   enum { BATCH = 0, FEATURE = 1, KERNEL_INPUT = 0, KERNEL_OUTPUT = 1, SPATIAL = 2 };
   const hlo_shape *input = op->operands[0]->shape, *kernel = op->operands[1]->shape;
   const int64_t *in = op->attributes[HLO_CONVOLUTION_INPUT_DIMS].at;

@@ -34,7 +34,8 @@ static hlo_value *load(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_v
   bool gathers = index->lanes > 1 && (!is_run || unclamped != index);
   hlo_value *count = gathers ? hlo_emit_lane_count(e) : index->lanes > 1 ? run : constant(e, 1);
   hlo_value *operands[] = {array, start, count, hlo_index_add(index, -1, start)};
-  return hlo_ir_make(e->copier.into, &(hlo_value){.primitive = gathers ? HLO_IR_GATHER : HLO_IR_LOAD,
+  return hlo_ir_make(e->copier.into,
+                     &(hlo_value){.primitive = gathers ? HLO_IR_GATHER : HLO_IR_LOAD,
                                   .type = array->type,
                                   .lanes = index->lanes,
                                   .bits = gathers && is_run,

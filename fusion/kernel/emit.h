@@ -24,7 +24,7 @@ typedef struct hlo_storage {
   const hlo_loop *loops;
   int loop_count;
   int64_t *strides;  // for each loop; 0 if all its trips share one place
-  int lanes;  // of the last loop, if they have a place each; otherwise 0
+  int lanes;         // of the last loop, if they have a place each; otherwise 0
   hlo_point start;   // where the tile begins
 } hlo_storage;
 

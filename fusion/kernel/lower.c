@@ -198,7 +198,8 @@ static void walk_accumulating(lowering *l, const nest *n, int level, const hlo_p
     innermost &= n->loops[i].role != HLO_SERIAL || !is_reduced(n, n->loops[i].axis);
   nest inner = *n;
   inner.target = HLO_NEW(l->job, hlo_storage, part_count(n->reduction));
-  allocate(l, n->reduction, n, level, point, 1U << HLO_LANES | innermost << HLO_UNROLLED, inner.target);
+  allocate(l, n->reduction, n, level, point, 1U << HLO_LANES | innermost << HLO_UNROLLED,
+           inner.target);
   fill(l, n->reduction, inner.target);
   walk_serial(l, &inner, level, point);
   sweep(l, inner.target,

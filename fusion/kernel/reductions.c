@@ -7,7 +7,7 @@
 enum {
   // Rounding error grows with the terms added to one accumulator, so each takes at most this many.
   TERMS_PER_SUM = 32,
-  BLOCK_VECTORS = 64,  // in a block of rows, which several passes go over while it is in L1
+  BLOCK_VECTORS = 64,          // in a block of rows, which several passes go over while it is in L1
   LONGEST_UNROLLED_COST = 48,  // a longer loop already hides an addition's latency
   SHUFFLED_STRIDE = 4,
   GATHER_COST = 8,  // in loads that are shuffled
@@ -33,7 +33,8 @@ static const hlo_combiner *combiner_of(const hlo_value *reduction) { return redu
 // Cuts an axis into rows in which the index maps are linear. Returns the axis along those.
 static int split_into_rows(planner *p, int axis, int64_t shortest) {
   int64_t length = hlo_stages_row_length(p->stages, axis);
-  if (length < shortest || length == extent(p, axis) || p->stages->axes.count == HLO_MAX_AXES) return axis;
+  if (length < shortest || length == extent(p, axis) || p->stages->axes.count == HLO_MAX_AXES)
+    return axis;
   p->stages = hlo_stages_split(p->stages, axis, length);
   return p->stages->axes.count - 1;
 }
@@ -46,9 +47,12 @@ static int gather_cost(const planner *p, const hlo_value *reduction, int axis) {
   int cost = 0;
   for (int i = 0; i < p->values.count; i++) {
     const hlo_value *x = p->values.at[i];
-    if (x->primitive != HLO_IR_READ || !(x->axes & reduction->bits) || !(x->axes & along->axes)) continue;
+    if (x->primitive != HLO_IR_READ || !(x->axes & reduction->bits) || !(x->axes & along->axes))
+      continue;
     int stride = 1;
-    while (stride <= SHUFFLED_STRIDE && hlo_index_add(x->operands[1], -stride, along)->axes & along->axes) stride++;
+    while (stride <= SHUFFLED_STRIDE &&
+           hlo_index_add(x->operands[1], -stride, along)->axes & along->axes)
+      stride++;
     cost += stride > SHUFFLED_STRIDE ? GATHER_COST : stride > 1;
   }
   return cost;
@@ -83,14 +87,19 @@ static double total_cost(const planner *p) {
 // ---- One reduction
 
 // Whether it is computed once for a row, before the loops along that row.
-static bool is_per_row(const planner *p, const hlo_value *x) { return p->along && !(x->axes >> p->along & 1); }
-static int result_axis(const planner *p, const hlo_value *x) { return is_per_row(p, x) ? 0 : p->along; }
+static bool is_per_row(const planner *p, const hlo_value *x) {
+  return p->along && !(x->axes >> p->along & 1);
+}
+static int result_axis(const planner *p, const hlo_value *x) {
+  return is_per_row(p, x) ? 0 : p->along;
+}
 
 // Whether its lanes run across its terms.
 static bool is_across(const planner *p, const hlo_value *reduction) {
   int last = last_axis(reduction->bits), results = result_axis(p, reduction);
   if (combiner_of(reduction)->in_order || 4 * extent(p, last) < p->budget.lanes) return false;
-  return extent(p, results) == 1 || gather_cost(p, reduction, last) < gather_cost(p, reduction, results);
+  return extent(p, results) == 1 ||
+         gather_cost(p, reduction, last) < gather_cost(p, reduction, results);
 }
 
 // How many vectors of sums to keep going at once, out of `vectors`.
@@ -111,9 +120,11 @@ static void add_vector(const planner *p, hlo_stage *stage, int axis, int64_t lan
 }
 
 // Serial loops down to tiles of `finest` terms, in as many levels as keep each sum short.
-static void add_term_loops(const planner *p, hlo_stage *stage, int axis, int64_t finest, bool peel) {
+static void add_term_loops(const planner *p, hlo_stage *stage, int axis, int64_t finest,
+                           bool peel) {
   int64_t step = finest;
-  while (!combiner_of(stage->values.at[0])->in_order && step < hlo_ceil_div(extent(p, axis), TERMS_PER_SUM))
+  while (!combiner_of(stage->values.at[0])->in_order &&
+         step < hlo_ceil_div(extent(p, axis), TERMS_PER_SUM))
     step *= TERMS_PER_SUM;
   // Unrolled sums are added together in a level of their own, before their lanes are.
   if (peel && step == finest) add_loop(p, stage, axis, step * TERMS_PER_SUM, HLO_SERIAL);
@@ -125,15 +136,18 @@ static void schedule_reduction(const planner *p, hlo_stage *stage) {
   const hlo_value *reduction = stage->values.at[0];
   int last = last_axis(reduction->bits), results = result_axis(p, reduction);
   bool across = is_across(p, reduction), per_row = is_per_row(p, reduction);
-  if (across || per_row) add_loop(p, stage, results, across ? 1 : least(p->rows, p->budget.lanes), HLO_SERIAL);
+  if (across || per_row)
+    add_loop(p, stage, results, across ? 1 : least(p->rows, p->budget.lanes), HLO_SERIAL);
   for (int axis = 0; axis < last + !across; axis++)
     if (reduction->bits >> axis & 1) add_term_loops(p, stage, axis, 1, false);
   if (!across) {
-    add_vector(p, stage, results, per_row ? least(p->rows, p->budget.lanes) : p->lanes, HLO_UNROLLED);
+    add_vector(p, stage, results, per_row ? least(p->rows, p->budget.lanes) : p->lanes,
+               HLO_UNROLLED);
     return;
   }
   int lanes = hlo_lanes_for(extent(p, last), p->budget.lanes);
-  int64_t vectors = extent(p, last) / lanes, count = unrolling(p, reduction, vectors, vectors < 8 ? 1 : 4);
+  int64_t vectors = extent(p, last) / lanes,
+          count = unrolling(p, reduction, vectors, vectors < 8 ? 1 : 4);
   add_term_loops(p, stage, last, lanes * count, count > 1);
   add_vector(p, stage, last, lanes, HLO_UNROLLED);
 }
@@ -148,14 +162,19 @@ static void choose_tiles(planner *p) {
     const hlo_value *x = p->values.at[i];
     if (x->primitive != HLO_IR_REDUCE) continue;
     bool across = is_across(p, x);
-    if (across && !result_axis(p, x) && extent(p, last_axis(x->bits)) > longest) longest = extent(p, last_axis(x->bits));
+    if (across && !result_axis(p, x) && extent(p, last_axis(x->bits)) > longest)
+      longest = extent(p, last_axis(x->bits));
     if (is_per_row(p, x)) continue;
     any_across |= across;
     any_along |= !across;
-    count = gather_cost(p, x, p->along) < GATHER_COST ? unrolling(p, x, hlo_ceil_div(extent(p, p->along), p->lanes), (int)count) : 1;
+    count = gather_cost(p, x, p->along) < GATHER_COST
+                ? unrolling(p, x, hlo_ceil_div(extent(p, p->along), p->lanes), (int)count)
+                : 1;
   }
   p->rows = 1;
-  while (2 * p->rows <= least(extent(p, 0) / 2, (int64_t)BLOCK_VECTORS / hlo_ceil_div(longest, p->budget.lanes)) && p->budget.task_cost)
+  while (2 * p->rows <= least(extent(p, 0) / 2,
+                              (int64_t)BLOCK_VECTORS / hlo_ceil_div(longest, p->budget.lanes)) &&
+         p->budget.task_cost)
     p->rows *= 2;
   if (!p->along && any_across && !any_along) p->lanes = (int)least(p->lanes, p->rows);
   p->width = p->lanes * (any_along ? count : 1);
@@ -164,8 +183,11 @@ static void choose_tiles(planner *p) {
 // Whether to keep a costly value of a block of rows, which the stages in the mask `users` need.
 static bool is_worth_keeping(planner *p, const hlo_value *x, uint64_t users) {
   uint64_t inner = x->axes & ~1ULL;
-  if (x->primitive != HLO_IR_CALL && x->primitive != HLO_IR_SQRT && (inner || x->primitive != HLO_IR_DIV)) return false;
-  if (x->type == HLO_INDEX || !x->axes || inner & (inner - 1) || inner & p->stages->serial_axes) return false;
+  if (x->primitive != HLO_IR_CALL && x->primitive != HLO_IR_SQRT &&
+      (inner || x->primitive != HLO_IR_DIV))
+    return false;
+  if (x->type == HLO_INDEX || !x->axes || inner & (inner - 1) || inner & p->stages->serial_axes)
+    return false;
   // A row's own value is computed for many rows at once.
   if (!inner) return p->along && p->rows >= p->budget.lanes;
   int64_t length = hlo_ceil_div(extent(p, last_axis(inner)), p->budget.lanes) * p->budget.lanes;
@@ -182,7 +204,8 @@ static hlo_values choose_stages(planner *p, bool keeps_values) {
   for (int i = p->values.count - 1; i >= 0; i--) {
     hlo_value *x = p->values.at[i];
     uint64_t own = x->primitive == HLO_IR_WRITE ? 1 : users[x->id];
-    if (x->primitive == HLO_IR_REDUCE || (keeps_values && staged.count < MOST_STAGES / 2 && is_worth_keeping(p, x, own))) {
+    if (x->primitive == HLO_IR_REDUCE ||
+        (keeps_values && staged.count < MOST_STAGES / 2 && is_worth_keeping(p, x, own))) {
       HLO_PUSH(p->job, staged, x);
       own = 1ULL << least(staged.count, MOST_STAGES);
     }
@@ -199,7 +222,8 @@ static void schedule_kept_value(const planner *p, hlo_stage *stage) {
 
 static void choose_axes(planner *p) {
   int first_count = p->stages->axes.count, lanes = p->budget.lanes;
-  p->along = p->stages->row_axis ? p->stages->row_axis : split_into_rows(p, 0, lanes > 4 ? lanes / 2 : 2);
+  p->along =
+      p->stages->row_axis ? p->stages->row_axis : split_into_rows(p, 0, lanes > 4 ? lanes / 2 : 2);
   for (int axis = 1; axis < first_count; axis++)
     if (axis != p->along && !(p->stages->serial_axes >> axis & 1)) split_into_rows(p, axis, 2);
   p->values = hlo_stages_values(p->stages);
@@ -207,8 +231,11 @@ static void choose_axes(planner *p) {
 }
 
 hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget) {
-  if (hlo_is_plain_window(stages)) return hlo_schedule_window(stages, budget.lanes, budget.task_cost);
-  planner p = {.job = stages->graph->unit->job, .stages = hlo_stages_merge_reductions(stages), .budget = budget};
+  if (hlo_is_plain_window(stages))
+    return hlo_schedule_window(stages, budget.lanes, budget.task_cost);
+  planner p = {.job = stages->graph->unit->job,
+               .stages = hlo_stages_merge_reductions(stages),
+               .budget = budget};
   choose_axes(&p);
   choose_tiles(&p);
   bool whole_rows = false;
@@ -222,7 +249,8 @@ hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget
   int64_t tiles = hlo_ceil_div(length, p.width);
   if (!whole_rows && rows_per_task < 1) tiles = 1 + (int64_t)(rows_per_task * (double)tiles);
   hlo_stage last = {.values = p.stages->writes};
-  if (p.along) add_loop(&p, &last, 0, p.rows * (1 + (int64_t)(rows_per_task / (double)p.rows)), HLO_TASKS);
+  if (p.along)
+    add_loop(&p, &last, 0, p.rows * (1 + (int64_t)(rows_per_task / (double)p.rows)), HLO_TASKS);
   if (tiles * p.width < length) add_loop(&p, &last, p.along, tiles * p.width, HLO_TASKS);
   if (p.along) add_loop(&p, &last, 0, p.rows, HLO_SERIAL);
   int row_depth = last.loops.count;
@@ -238,7 +266,9 @@ hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget
   for (int i = staged.count - 1; i >= 0; i--) {
     hlo_value *x = staged.at[i];
     bool is_reduction = x->primitive == HLO_IR_REDUCE;
-    hlo_stage stage = {.parent = staged.count, .depth = p.along && (!is_reduction || is_per_row(&p, x)) ? row_depth : tile_depth};
+    hlo_stage stage = {
+        .parent = staged.count,
+        .depth = p.along && (!is_reduction || is_per_row(&p, x)) ? row_depth : tile_depth};
     HLO_PUSH(p.job, stage.values, x);
     (is_reduction ? schedule_reduction : schedule_kept_value)(&p, &stage);
     HLO_PUSH(p.job, schedule.nests, stage);

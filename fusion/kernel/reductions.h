@@ -10,8 +10,8 @@ static inline bool hlo_has_inner_axes(const hlo_stages *stages) { return stages-
 // What a backend has room for.
 typedef struct hlo_budget {
   int lanes;
-  int64_t task_cost;  // about the instructions in a task; 0 for the least work that there can be
-  int accumulators;   // vectors that a reduction may keep in registers
+  int64_t task_cost;    // about the instructions in a task; 0 for the least work that there can be
+  int accumulators;     // vectors that a reduction may keep in registers
   int64_t local_bytes;  // for values that several passes over a row share
 } hlo_budget;
 

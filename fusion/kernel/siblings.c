@@ -11,18 +11,22 @@ typedef struct merger {
 static const hlo_combiner *combiner_of(const hlo_value *reduction) { return reduction->data; }
 
 static bool are_siblings(const merger *m, const hlo_value *a, const hlo_value *b) {
-  return a == b || (a->bits == b->bits && a->axes == b->axes && m->depths[a->id] == m->depths[b->id] &&
-                    combiner_of(a)->in_order == combiner_of(b)->in_order);
+  return a == b ||
+         (a->bits == b->bits && a->axes == b->axes && m->depths[a->id] == m->depths[b->id] &&
+          combiner_of(a)->in_order == combiner_of(b)->in_order);
 }
 
 // Part `part` of a combiner whose values are those from `first` on among `values`.
-static const hlo_function *widen(const hlo_combiner *combiner, int part, int first, hlo_values values) {
+static const hlo_function *widen(const hlo_combiner *combiner, int part, int first,
+                                 hlo_values values) {
   hlo_function *f = hlo_function_create(combiner->parts[part]->unit, "combine");
-  for (int i = 0; i < 2 * values.count; i++) hlo_function_add_argument(f, values.at[i % values.count]->type, 1);
+  for (int i = 0; i < 2 * values.count; i++)
+    hlo_function_add_argument(f, values.at[i % values.count]->type, 1);
   hlo_copier copier = {.into = f};
   for (int i = 0; i < 2 * combiner->count; i++)
-    hlo_copier_bind(&copier, combiner->parts[part]->arguments.at[i],
-                    f->arguments.at[i / combiner->count * values.count + first + i % combiner->count]);
+    hlo_copier_bind(
+        &copier, combiner->parts[part]->arguments.at[i],
+        f->arguments.at[i / combiner->count * values.count + first + i % combiner->count]);
   f->result = hlo_copier_copy(&copier, combiner->parts[part]->result);
   hlo_function_finish(f);
   return f;
@@ -32,16 +36,19 @@ static void merge_with_siblings(merger *m, const hlo_value *reduction) {
   hlo_job *job = m->copier.into->unit->job;
   hlo_values siblings = {0}, operands = {0};
   for (int i = 0; i < m->reductions.count; i++)
-    if (are_siblings(m, reduction, m->reductions.at[i])) HLO_PUSH(job, siblings, m->reductions.at[i]);
+    if (are_siblings(m, reduction, m->reductions.at[i]))
+      HLO_PUSH(job, siblings, m->reductions.at[i]);
   for (int half = 0; half < 2; half++)
     for (int i = 0; i < siblings.count; i++)
       for (int k = 0, count = combiner_of(siblings.at[i])->count; k < count; k++)
-        HLO_PUSH(job, operands, hlo_copier_copy(&m->copier, siblings.at[i]->operands[half * count + k]));
+        HLO_PUSH(job, operands,
+                 hlo_copier_copy(&m->copier, siblings.at[i]->operands[half * count + k]));
 
   hlo_values values = {.at = operands.at, .count = operands.count / 2};
   const hlo_function **parts = HLO_NEW(job, const hlo_function *, values.count);
   hlo_combiner all = {values.count, parts, combiner_of(reduction)->in_order};
-  hlo_value *merged = hlo_stages_reduce(HLO_COPY(job, hlo_combiner, &all, 1), operands.at, reduction->bits);
+  hlo_value *merged =
+      hlo_stages_reduce(HLO_COPY(job, hlo_combiner, &all, 1), operands.at, reduction->bits);
   for (int i = 0, first = 0; i < siblings.count; first += combiner_of(siblings.at[i++])->count) {
     const hlo_combiner *own = combiner_of(siblings.at[i]);
     for (int k = 0; k < own->count; k++) parts[first + k] = widen(own, k, first, values);
@@ -70,7 +77,8 @@ const hlo_stages *hlo_stages_merge_reductions(const hlo_stages *stages) {
   for (int i = 0; i < values.count; i++) {
     hlo_value *x = values.at[i];
     for (int k = 0; k < x->operand_count; k++)
-      if (m.depths[x->id] < m.depths[x->operands[k]->id]) m.depths[x->id] = m.depths[x->operands[k]->id];
+      if (m.depths[x->id] < m.depths[x->operands[k]->id])
+        m.depths[x->id] = m.depths[x->operands[k]->id];
     if (x->primitive != HLO_IR_REDUCE) continue;
     m.depths[x->id]++;
     HLO_PUSH(job, m.reductions, x);
