@@ -10,6 +10,7 @@ typedef struct array {
   const hlo_shape *shape;
   hlo_place place;
   bool placed, writable;
+  bool copied_into;     // as a result, from a slot in which it was made
   bool holds_slot;      // which it must give up
   struct array *same;   // the array that this one updates in place, which stands for both
   int born, last_read;  // ids of ops; the module's end reads its results
@@ -262,6 +263,57 @@ static array **lend_all(const scope *s, const hlo_op *tuple) {
   return lent;
 }
 
+static array **lend_state(const scope *s, const hlo_op *loop, const hlo_module *body) {
+  array **state = lend_all(s, loop);
+  for (int i = 0; i < loop->shape->leaf_count; i++) state[i]->writable = !hlo_hands_on(body, i);
+  return state;
+}
+
+// Two trips, of which the first makes new state in the `spares` that exist, and the second makes it
+// back where it belongs.
+static hlo_steps plan_two_trips(const scope *s, const hlo_op *loop, const hlo_module *body,
+                                array **spares) {
+  hlo_steps both = {0};
+  int count = loop->shape->leaf_count;
+  for (int trip = 0; trip < 2; trip++) {
+    array **home = lend_state(s, loop, body), **away = HLO_COPY(s->p->job, array *, home, count);
+    for (int i = 0; i < count; i++)
+      if (spares[i]) away[i] = lend(s->p, spares[i], true);
+    hlo_steps steps = plan_module(s->p, body, trip ? away : home, trip ? home : away);
+    for (int i = 0; i < steps.count; i++) HLO_PUSH(s->p->job, both, steps.at[i]);
+  }
+  return both;
+}
+
+// A counted loop with none inside it swaps between two places for the state that it would copy.
+// The single trip that showed which state that is runs first if the count is odd.
+static hlo_steps plan_body(scope *s, const hlo_op *loop, const hlo_module *body,
+                           int64_t *trip_count) {
+  planner *p = s->p;
+  int count = loop->shape->leaf_count, launch_count = p->program->launches.count;
+  int constant_count = p->program->constants.count;
+  array **state = lend_state(s, loop, body), **spares = HLO_NEW(p->job, array *, count);
+  hlo_steps once = plan_module(p, body, state, state);
+  bool swaps = false;
+  for (int i = 0; i < count; i++) swaps |= state[i]->copied_into;
+  for (int i = 0; i < once.count; i++) swaps &= once.at[i].kind == HLO_STEP_LAUNCH;
+  if (!swaps || *trip_count < 2) return once;
+
+  if (*trip_count % 2) {
+    for (int i = 0; i < once.count; i++) HLO_PUSH(p->job, s->steps, once.at[i]);
+  } else {
+    p->program->launches.count = launch_count;
+    p->program->constants.count = constant_count;
+  }
+  *trip_count /= 2;
+  for (int i = 0; i < count; i++)
+    if (state[i]->copied_into) place_of(p, spares[i] = new_array(p->job, state[i]->shape));
+  hlo_steps twice = plan_two_trips(s, loop, body, spares);
+  for (int i = 0; i < count; i++)
+    if (spares[i]) release(p, spares[i]);
+  return twice;
+}
+
 static void plan_while(scope *s, const hlo_op *loop) {
   planner *p = s->p;
   const hlo_module *condition = loop->callees[HLO_WHILE_CONDITION];
@@ -282,9 +334,7 @@ static void plan_while(scope *s, const hlo_op *loop) {
   for (int i = 0; i < loop->shape->leaf_count; i++)
     needed[i] = leaf(s, loop, i)->last_read > loop->id;
   const hlo_module *body = hlo_needed_body(p->job, loop, needed, step.trip_count < 0);
-  array **state = lend_all(s, loop);
-  for (int i = 0; i < loop->shape->leaf_count; i++) state[i]->writable = !hlo_hands_on(body, i);
-  blocks[HLO_WHILE_BODY] = plan_module(p, body, state, state);
+  blocks[HLO_WHILE_BODY] = plan_body(s, loop, body, &step.trip_count);
   HLO_PUSH(p->job, s->steps, step);
 }
 
@@ -334,6 +384,7 @@ static void hand_over(scope *s, array **results) {
     array *value = leaf(s, root, i);
     if (!value->shape->element_count || is_at(value, results[i])) continue;
     values[i] = value;
+    results[i]->copied_into = value->holds_slot;
     for (int k = 0; k < i && values[i] == value; k++)
       if (values[k] && is_at(value, results[k]))
         plan_copy(s, value, values[i] = new_array(s->p->job, value->shape));
@@ -345,7 +396,7 @@ static void hand_over(scope *s, array **results) {
   release_dead(s, root, s->module->op_count);
 }
 
-// The arguments and the results have their places. A loop's body gets one list as both.
+// The arguments and the results have their places. State that stays in its place is in both lists.
 static hlo_steps plan_module(planner *p, const hlo_module *module, array **arguments,
                              array **results) {
   bool is_entry = module == p->entry;

@@ -71,7 +71,7 @@ static hlo_module *scalar_sum(void) {
 static void add_loop(scope *s, int depth) {
   hlo_op *start = below(s, 2) ? number(s, 0) : hlo_and(first_of(any(s)), number(s, 1));
   hlo_op *state = pick_state(s, start, false);
-  hlo_module *condition = counter_below(state, below(s, 5));
+  hlo_module *condition = counter_below(state, below(s, 6));
   hlo_module *body = random_body(s->random, state, 1 + !below(s, 4), depth);
   take_arrays(s, hlo_while(state, condition, body));
   hlo_module_destroy(condition);

@@ -95,6 +95,15 @@ JOB_TEST(in_place, scatters_one_window_as_an_update) {
   cr_expect_eq(hlo_result(body, 1)->opcode, HLO_OP_DYNAMIC_UPDATE_SLICE);
 }
 
+static hlo_op *mirrored(hlo_op *i, hlo_op *x) {
+  return hlo_add(hlo_reverse(x, DIMS(0)), hlo_scalar_like(i, 1));
+}
+
+// The planned body is two of the loop's trips.
+JOB_TEST(in_place, swaps_state_that_is_read_out_of_step) {
+  cr_expect_eq(one_trip(loop_of(mirrored, 7, DIMS(100))).written, 2 * 100);
+}
+
 static hlo_op *halves(hlo_op *i, hlo_op *x) {
   (void)i;
   hlo_op *low = part_of(x, 0, 16), *high = hlo_sub(part_of(x, 16, 32), low);

@@ -15,14 +15,13 @@ hlo_schedule hlo_schedule_window(const hlo_stages *stages, int lanes, int64_t ta
   lanes = hlo_lanes_for(hlo_stages_extent(stages, 0), lanes);
   int64_t vectors = 1 + task_cost / cost, row = hlo_ceil_div(hlo_stages_extent(stages, 0), lanes);
 
-  const hlo_loop loops[] = {
-      {.axis = 1, .step = hlo_ceil_div(vectors, row), .role = HLO_TASKS},
-      {.axis = 0, .step = lanes * (vectors < row ? vectors : row), .role = HLO_TASKS},
-      {.axis = 1, .step = 1, .role = HLO_SERIAL},
-      {.axis = 0, .step = lanes, .role = HLO_SERIAL, .peel = vectors > 1},
-      {.axis = 0, .step = 1, .role = HLO_LANES}};
   hlo_stage stage = {.values = stages->writes};
-  for (int i = 0; i < HLO_COUNT(loops); i++) HLO_PUSH(job, stage.loops, loops[i]);
+  HLO_PUSH(job, stage.loops, (hlo_loop){1, hlo_ceil_div(vectors, row), .role = HLO_TASKS});
+  HLO_PUSH(job, stage.loops,
+           (hlo_loop){0, lanes * (vectors < row ? vectors : row), .role = HLO_TASKS});
+  HLO_PUSH(job, stage.loops, (hlo_loop){1, 1, .role = HLO_SERIAL});
+  HLO_PUSH(job, stage.loops, (hlo_loop){0, lanes, HLO_SERIAL, .peel = vectors > 1});
+  HLO_PUSH(job, stage.loops, (hlo_loop){0, 1, .role = HLO_LANES});
   hlo_schedule schedule = {.stages = stages};
   HLO_PUSH(job, schedule.nests, stage);
   return schedule;
