@@ -1,6 +1,6 @@
 // Simplifies loops and branches. Afterwards each takes and gives flat tuples with no empty array
 // in them, and so do its callees, except that a condition gives a pred.
-#include "fusion/program.h"
+#include "fusion/passes.h"
 #include "fusion/simplify.h"
 
 static hlo_op *flattened(hlo_simplifier *s, hlo_op *value) {
@@ -152,6 +152,27 @@ static hlo_op *run_in_parts(hlo_simplifier *outer, hlo_op loop, const hlo_op *co
   return rejoined(outer, results_of(outer, &loop), count, joined);
 }
 
+// ---- Short loops
+
+// The last state of a loop of a few trips of element-wise work, which written out fuses into one
+// pass over memory. NULL for other loops, and for state that stays in L1 anyway.
+static hlo_op *unrolled(hlo_simplifier *s, const hlo_op *loop) {
+  enum { MOST_TRIPS = 8, MOST_OPS = 800, FEWEST_ELEMENTS = 1 << 13 };
+  const hlo_module *body = loop->callees[HLO_WHILE_BODY];
+  int64_t trips = hlo_trip_count(loop);
+  if (trips < 0 || trips > MOST_TRIPS || trips * body->op_count > MOST_OPS || body->depth) return NULL;
+  bool is_large = false;
+  for (int id = 0; id < body->op_count; id++) {
+    const hlo_op *op = body->ops[id];
+    if (hlo_op_has(op, HLO_REDUCTION) || hlo_updated_count(op)) return NULL;
+    is_large |= hlo_op_has(op, HLO_ELEMENTWISE) && op->shape->element_count >= FEWEST_ELEMENTS;
+  }
+  if (!is_large) return NULL;
+  hlo_op *state = loop->operands[0];
+  while (trips--) state = hlo_inline(s, body, &state, NULL);
+  return state;
+}
+
 // ---- The two ops
 
 static hlo_op *simplify_while(hlo_simplifier *s, hlo_op op) {
@@ -164,6 +185,8 @@ static hlo_op *simplify_while(hlo_simplifier *s, hlo_op op) {
   op.operands = &state;
   op.callees = callees;
   op.shape = NULL;
+  hlo_op *last = unrolled(s, &op);
+  if (last) return nested(s, shape, &(hlo_op *const *){last->operands});
   const hlo_op **joined = find_joined(s->draft.job, callees[HLO_WHILE_BODY]);
   hlo_op *const *leaves = joined ? run_in_parts(s, op, joined)->operands : results_of(s, &op);
   return nested(s, shape, &(hlo_op *const *){leaves});

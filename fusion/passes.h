@@ -38,7 +38,7 @@ const hlo_module *hlo_order(hlo_job *job, const hlo_module *fused);
 // Gives every array of a fused module its place.
 hlo_program *hlo_plan(hlo_job *job, const hlo_module *fused, bool fast_math);
 
-// How often a fused while runs its body, or -1 if that is not known from constants.
+// How often a simplified or fused while runs its body, or -1 if that is not known from constants.
 int64_t hlo_trip_count(const hlo_op *loop);
 
 // The body of a fused while, without the kernels that serve only state which nobody reads. `needed`

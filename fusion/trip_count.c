@@ -1,4 +1,4 @@
-// Recognises a fused loop that counts from one constant up to another.
+// Recognises a loop that counts from one constant up to another.
 #include "fusion/passes.h"
 #include "fusion/rewrite.h"
 

@@ -26,6 +26,10 @@ bool hlo_sums_rows(const hlo_op *op);
 // A combiner that is one binary op.
 const hlo_module *hlo_plain_combiner(hlo_job *job, hlo_opcode opcode, hlo_type type);
 
+// Whether a reduce has too few results for several threads, and terms enough to share out.
+bool hlo_has_few_long_rows(const hlo_op *op);
+hlo_expansion hlo_expand_long_rows;
+
 // The unsigned type of the same width.
 hlo_type hlo_type_unsigned(hlo_type type);
 // What a bitcast-convert of x to `shape` gives, for real types.

@@ -120,17 +120,12 @@ static val float_remainder(val const *x) {
                      hlo_ir_define("slow_remainder", slow_remainder, 2, x), x);
 }
 
-static val float_add(val a, val b) {
-  if (!fast_math(a) || (a->primitive != HLO_IR_MUL && b->primitive != HLO_IR_MUL)) return add(a, b);
-  return a->primitive == HLO_IR_MUL ? mad(a->operands[0], a->operands[1], b) : float_add(b, a);
-}
-
 static val float_op(hlo_opcode opcode, val const *x) {
   val a = x[0];
   switch (opcode) {
-    case HLO_OP_ADD: return float_add(a, x[1]);
-    case HLO_OP_SUB: return fast_math(a) ? float_add(a, neg(x[1])) : sub(a, x[1]);
-    case HLO_OP_MUL: return mul(a, x[1]);
+    case HLO_OP_ADD: return add(a, x[1]);
+    case HLO_OP_SUB: return fast_math(a) ? add(a, neg(x[1])) : sub(a, x[1]);
+    case HLO_OP_MUL: return fast_math(a) ? hlo_ir_fusible_product(a, x[1]) : mul(a, x[1]);
     case HLO_OP_DIV: return quo(a, x[1]);
     case HLO_OP_REM: return float_remainder(x);
     // A square is the usual power: with a constant exponent, it is all that is left.

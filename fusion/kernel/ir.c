@@ -114,10 +114,25 @@ static hlo_value *shortcut(const hlo_value *p) {
   }
 }
 
+// An addition as an FMA, if an operand is a product that allows it; otherwise NULL.
+static hlo_value *contract(const hlo_value *p) {
+  for (int i = 0; i < 2 && p->primitive == HLO_IR_ADD; i++) {
+    const hlo_value *product = p->operands[i];
+    if (product->primitive == HLO_IR_MUL && product->bits)
+      return hlo_ir_apply(HLO_IR_FMA, product->operands[0], product->operands[1], p->operands[!i]);
+  }
+  return NULL;
+}
+
+hlo_value *hlo_ir_fusible_product(hlo_value *a, hlo_value *b) {
+  return hlo_ir_make(a->function, &(hlo_value){.primitive = HLO_IR_MUL, .type = a->type, .bits = 1, .operand_count = 2, .operands = (hlo_value *[]){a, b}});
+}
+
 hlo_value *hlo_ir_make(hlo_function *f, const hlo_value *prototype) {
   hlo_value *x = prototype->type == HLO_INDEX ? hlo_index_simplify(f, prototype) : NULL;
   if (!x) x = shortcut(prototype);
   if (!x) x = fold(f, prototype);
+  if (!x) x = contract(prototype);
   return x ? x : hlo_ir_intern(f, prototype);
 }
 

@@ -92,6 +92,8 @@ void hlo_function_print(const hlo_function *f, hlo_text *text);
 hlo_value *hlo_ir_make(hlo_function *f, const hlo_value *prototype);
 // A primitive whose type follows from its operands. Those that it does not take are NULL.
 hlo_value *hlo_ir_apply(hlo_primitive primitive, hlo_value *a, hlo_value *b, hlo_value *c);
+// A product of floats that need not be rounded before it is added.
+hlo_value *hlo_ir_fusible_product(hlo_value *a, hlo_value *b);
 // CONVERT, BITCAST, FROM_F16 or TO_F16.
 hlo_value *hlo_ir_cast(hlo_primitive primitive, hlo_value *x, hlo_type type);
 // The low bits of `bits` as any type, and a number as a float or integer type.
