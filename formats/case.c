@@ -33,19 +33,24 @@ typedef struct {
 // The next comment that divides two cases, or NULL.
 static char *next_divider(char *text) { return strstr(text, "// -----"); }
 
+// The start of the case after the one at `text`, or NULL.
+static char *next_case(char *text) {
+  char *divider = next_divider(text);
+  return divider ? divider + strcspn(divider, "\r\n") : NULL;
+}
+
 static void count_cases(hlo_job *job, void *context) {
   request *r = context;
   size_t length;
   char *text = hlo_file_read(job, r->path, &length);
-  for (r->number = 1; (text = next_divider(text)); text += strcspn(text, "\r\n")) r->number++;
+  for (; text; text = next_case(text)) r->number++;
 }
 
 // The cases before it are blanked, not cut, so that line numbers stay those of the file.
 static hlo_lexer open_case(hlo_job *job, const char *path, int number) {
   size_t length;
   char *text = hlo_file_read(job, path, &length), *start = number < 0 ? NULL : text;
-  for (int i = 0; start && i < number; i++)
-    if ((start = next_divider(start))) start += strcspn(start, "\r\n");
+  for (int i = 0; start && i < number; i++) start = next_case(start);
   if (!start) hlo_job_fail(job, HLO_NOT_FOUND, "%s has no case %d", path, number);
   for (char *c = text; c < start; c++)
     if (*c != '\n') *c = ' ';

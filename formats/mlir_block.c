@@ -172,9 +172,11 @@ static const hlo_op *repeated_scalar(const hlo_mlir_scope *scope, const hlo_op *
   return value && !value->shape->rank ? value : NULL;
 }
 
+// The value's place in `list` from `first` on, or else the list's length.
 static int place_of(hlo_mlir_values list, int first, const hlo_op *value) {
-  while (first < list.count && list.at[first] != value) first++;
-  return first;
+  int place = 0;
+  while (place < list.count && (place < first || list.at[place] != value)) place++;
+  return place;
 }
 
 void hlo_mlir_add_captures(const hlo_mlir_operation *op, int region, hlo_mlir_values *state) {
