@@ -72,7 +72,8 @@ class Programs(unittest.TestCase):
         kind = "tensor<2xcomplex<f32>>"
         (self.folder / "z.mlir").write_text(
             f"func.func @main() -> {kind} {{"
-            f"%z = stablehlo.constant dense<[(1.0, -2.5), (0.1, 0.0)]> : {kind} return %z : {kind}}}"
+            f"%z = stablehlo.constant dense<[(1.0, -2.5), (0.1, 0.0)]> : {kind}\n"
+            f"return %z : {kind} }}"
         )
         self.assertEqual(self.command("run z.mlir"), "c64[2] [1-2.5j, 0.1+0j]\n")
 
@@ -93,7 +94,8 @@ class Programs(unittest.TestCase):
         (self.folder / "c.mlir").write_text("// -----\n".join(cases))
         self.assertRegex(
             self.command("check c.mlir", status=1),
-            r"^SKIP c.mlir#2: at 8:\d+: .*'i4'.*\nFAIL c.mlir#3: .* is 1, expected -2: 3 ulp apart\n"
+            r"^SKIP c.mlir#2: at 8:\d+: .*'i4'.*\n"
+            r"FAIL c.mlir#3: .* is 1, expected -2: 3 ulp apart\n"
             r"1 passed, 1 failed, 1 skipped\n$",
         )
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 EXCEPTIONS = Path(__file__).with_name("conformance_exceptions.txt")
 FILES_IN_A_RUN = 16
-OPENCL_SHARE = 10  # one file in this many: each case takes PoCL about a second to build
+OPENCL_SHARE = 3  # one file in this many, which PoCL builds in about two minutes on two cores
 
 
 def read_exceptions(backend):
