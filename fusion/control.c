@@ -160,7 +160,8 @@ static hlo_op *unrolled(hlo_simplifier *s, const hlo_op *loop) {
   enum { MOST_TRIPS = 8, MOST_OPS = 800, FEWEST_ELEMENTS = 1 << 13 };
   const hlo_module *body = loop->callees[HLO_WHILE_BODY];
   int64_t trips = hlo_trip_count(loop);
-  if (trips < 0 || trips > MOST_TRIPS || trips * body->op_count > MOST_OPS || body->depth) return NULL;
+  if (trips < 0 || trips > MOST_TRIPS || trips * body->op_count > MOST_OPS || body->depth)
+    return NULL;
   bool is_large = false;
   for (int id = 0; id < body->op_count; id++) {
     const hlo_op *op = body->ops[id];

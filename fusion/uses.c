@@ -43,8 +43,11 @@ static hlo_use use_of_operand(const hlo_op *op, int operand, hlo_use u) {
   if (hlo_reduces_rows(op) && ratio >= 1)
     return (hlo_use){u.aligned, 0, (u.stray + u.spread) * ratio, u.scattered};
   // A little padding adds no work worth counting.
-  if (op->opcode == HLO_OP_PAD && !operand && hlo_count_of(op) - hlo_count_of(op->operands[0]) < hlo_count_of(op) / 8)
-    return (hlo_use){.stray = hlo_elements_read(u, hlo_count_of(op)) / (double)hlo_count_of(op) * (double)hlo_count_of(op->operands[0]), .scattered = u.scattered};
+  if (op->opcode == HLO_OP_PAD && !operand &&
+      hlo_count_of(op) - hlo_count_of(op->operands[0]) < hlo_count_of(op) / 8)
+    return (hlo_use){.stray = hlo_elements_read(u, hlo_count_of(op)) / (double)hlo_count_of(op) *
+                              (double)hlo_count_of(op->operands[0]),
+                     .scattered = u.scattered};
   bool in_order =
       op->opcode == HLO_OP_REDUCE || op->opcode == HLO_OP_BROADCAST || op->opcode == HLO_OP_SLICE;
   return (hlo_use){.stray = hlo_elements_read(u, hlo_count_of(op)) * larger(ratio, 1),

@@ -120,7 +120,8 @@ static hlo_op *plus_step(hlo_op *i, hlo_op *x) { return hlo_add(hlo_mul(x, x), i
 
 JOB_TEST(in_place, writes_out_a_few_trips_over_a_large_array_as_one_kernel) {
   const hlo_module *module = loop_of(plus_step, 5, DIMS(10000));
-  const hlo_module *fused = hlo_fused_module(job, module, &(hlo_device){0}, &(hlo_options){.fusion = true});
+  const hlo_module *fused =
+      hlo_fused_module(job, module, &(hlo_device){0}, &(hlo_options){.fusion = true});
   const hlo_program *program = hlo_plan(job, alike(module, fused), false);
   cr_assert_eq(program->steps.count, 1);
   cr_expect_eq(program->steps.at[0].kind, HLO_STEP_LAUNCH);

@@ -13,7 +13,9 @@ typedef struct rows {
 
 static int below(rows *r, int limit) { return sample_below(&r->t->random, limit); }
 
-static hlo_op *recent(rows *r) { return r->values[below(r, 2) ? r->count - 1 : below(r, r->count)]; }
+static hlo_op *recent(rows *r) {
+  return r->values[below(r, 2) ? r->count - 1 : below(r, r->count)];
+}
 
 static hlo_opcode any_combiner(rows *r) {
   static const hlo_opcode opcodes[] = {HLO_OP_ADD, HLO_OP_ADD, HLO_OP_MAX, HLO_OP_MIN, HLO_OP_XOR};
@@ -25,7 +27,8 @@ static hlo_op *reduced(rows *r, hlo_op *x, int64_t axis) {
   hlo_builder *b = NULL;
   hlo_module *combiner = NULL;
   ASSERT_SUCCEEDS(hlo_builder_create("combine", &b, &error));
-  hlo_op *sum = hlo_parameter(b, 0, type, 0, NULL, NULL), *term = hlo_parameter(b, 1, type, 0, NULL, NULL);
+  hlo_op *sum = hlo_parameter(b, 0, type, 0, NULL, NULL),
+         *term = hlo_parameter(b, 1, type, 0, NULL, NULL);
   // A difference is not reorderable, so it runs in order.
   hlo_op *root = trial_apply(below(r, 8) ? any_combiner(r) : HLO_OP_SUB, sum, term);
   ASSERT_SUCCEEDS(hlo_builder_finish(b, root, &combiner, &error));
@@ -46,7 +49,8 @@ static hlo_op *step(rows *r) {
     case 0: return costly(x);
     case 1: return hlo_sub(x, trial_parameter(r->t, x->shape->type, 1, &r->dims[1], NULL));
     case 2: {
-      hlo_op *other = trial_parameter(r->t, x->shape->type, 2, (int64_t[]){r->dims[1], r->dims[0]}, NULL);
+      hlo_op *other =
+          trial_parameter(r->t, x->shape->type, 2, (int64_t[]){r->dims[1], r->dims[0]}, NULL);
       return hlo_add(x, hlo_transpose(other, 2, swapped));
     }
     case 3: return hlo_mul(x, recent(r));
@@ -54,7 +58,8 @@ static hlo_op *step(rows *r) {
       hlo_op *line = reduced(r, x, axis);
       if (!below(r, 4)) line = costly(line);
       if (!below(r, 10)) trial_result(r->t, line, "line %d", r->count);
-      return trial_apply(any_combiner(r), recent(r), hlo_broadcast_in_dim(line, 2, r->dims, 1, &kept));
+      return trial_apply(any_combiner(r), recent(r),
+                         hlo_broadcast_in_dim(line, 2, r->dims, 1, &kept));
     }
   }
 }

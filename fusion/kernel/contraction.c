@@ -160,7 +160,11 @@ static val sum_products(hlo_elements *e, const hlo_op *op, const val *factors, v
     if (op->operands[i]->shape->type == HLO_F64) wide = HLO_F64;
   val left = hlo_lower_convert(factors[0], op->operands[0]->shape->type, wide);
   val right = hlo_lower_convert(factors[1], op->operands[1]->shape->type, wide);
-  val product = hlo_ir_is_float(wide) ? hlo_ir_fusible_product(left, right) : hlo_lower_binary(HLO_OP_MUL, left, right);
+  // A short sum gains little from FMA, and without it has the bits of a plain loop.
+  enum { FEWEST_FUSED_TERMS = 16 };
+  bool fuses = hlo_ir_is_float(wide) && axis->size >= FEWEST_FUSED_TERMS;
+  val product =
+      fuses ? hlo_ir_fusible_product(left, right) : hlo_lower_binary(HLO_OP_MUL, left, right);
   val sum = reduce_freely(e, HLO_OP_ADD, product, axis);
   return hlo_lower_convert(hlo_lower_binary(HLO_OP_ADD, word(sum, 0), sum), wide, op->shape->type);
 }

@@ -125,7 +125,11 @@ static hlo_value *contract(const hlo_value *p) {
 }
 
 hlo_value *hlo_ir_fusible_product(hlo_value *a, hlo_value *b) {
-  return hlo_ir_make(a->function, &(hlo_value){.primitive = HLO_IR_MUL, .type = a->type, .bits = 1, .operand_count = 2, .operands = (hlo_value *[]){a, b}});
+  return hlo_ir_make(a->function, &(hlo_value){.primitive = HLO_IR_MUL,
+                                               .type = a->type,
+                                               .bits = 1,
+                                               .operand_count = 2,
+                                               .operands = (hlo_value *[]){a, b}});
 }
 
 hlo_value *hlo_ir_make(hlo_function *f, const hlo_value *prototype) {
