@@ -20,8 +20,9 @@ typedef struct hlo_place {
 
 // A fusion's results all have the same number of elements, and nothing in it is empty. Its callee
 // holds parameters, one-element constants, element-wise and index-only ops, chains, lookups,
-// bitcasts that keep the width, and up to 8 reductions, which read no other reduction and are read
-// only in step. The root is an array or a tuple. Even a copy is a fusion. Combiners are simplified.
+// bitcasts that keep the width, and up to 8 reductions. A reduction is read in step, or else gives
+// one value to each row of the results, and all such have the same rows. The root is an array or a
+// tuple. Even a copy is a fusion. Combiners are simplified.
 //
 // Or the root is a scatter or a dynamic-update-slice, which updates the launch's results in place:
 // they must already hold its first operands. The kernel may still read those.
