@@ -9,7 +9,7 @@
 static const char help[] =
     "Usage:\n"
     "  hlofuse run PROGRAM [INPUT.npy ...] [--output-dir DIR]\n"
-    "  hlofuse bench PROGRAM [INPUT.npy ...] [--seconds S | --runs N] [--json]\n"
+    "  hlofuse bench PROGRAM [INPUT.npy ...] [--seconds S | --runs N] [--json] [--profile]\n"
     "  hlofuse check FILE_OR_FOLDER ...   run self-checking StableHLO files\n"
     "  hlofuse dump PROGRAM [--stage STAGE]\n"
     "  hlofuse ops          list the composition ops\n"
@@ -23,6 +23,7 @@ static const char help[] =
     "  --seconds S        how long to time the program for (default: 1)\n"
     "  --runs N           time exactly N executions instead\n"
     "  --json             print the figures as one JSON object\n"
+    "  --profile          also give each kernel's time, bytes and operations\n"
     "  --stage STAGE      hlo (the default), composed, fused, dot, kernel, llvm, asm or opencl\n"
     "\n"
     "For run, bench, check and dump:\n" CLIENT_OPTIONS_HELP
@@ -37,6 +38,7 @@ static const struct option options[] = {CLIENT_OPTIONS,
                                         {"seconds", required_argument, NULL, 's'},
                                         {"runs", required_argument, NULL, 'r'},
                                         {"json", no_argument, NULL, 'j'},
+                                        {"profile", no_argument, NULL, 'p'},
                                         {"stage", required_argument, NULL, 'g'},
                                         {"help", no_argument, NULL, 'h'},
                                         {"version", no_argument, NULL, 'v'},
@@ -51,7 +53,7 @@ typedef struct {
 
 #define COMMON "btdwfn"
 static const verb verbs[] = {
-    {"run", verb_run, true, COMMON "co"}, {"bench", verb_bench, true, COMMON "csrj"},
+    {"run", verb_run, true, COMMON "co"}, {"bench", verb_bench, true, COMMON "csrjp"},
     {"check", verb_check, false, COMMON}, {"dump", verb_dump, true, COMMON "cg"},
     {"ops", verb_ops, false, COMMON},     {"devices", verb_devices, false, COMMON}};
 
@@ -80,6 +82,10 @@ static void parse_options(command *c, int argc, char **argv, bool *given) {
       case 's': c->limit.seconds = parse_seconds(optarg); break;
       case 'r': c->limit.runs = parse_count("--runs", optarg, 1); break;
       case 'j': c->json = true; break;
+      case 'p':
+        c->profile = true;
+        hlo_options_set_profiling(c->client.options, true);
+        break;
       case 'g': c->stage = parse_choice("--stage", optarg, COUNT(stages), stages); break;
       case 'h':
       case 'v': break;

@@ -118,6 +118,8 @@ void verb_run(const command *c) {
 }
 
 void verb_bench(const command *c) {
+  if (c->profile && c->client.backend == HLO_BACKEND_REFERENCE)
+    usage_error("the reference backend has no kernels to profile");
   work w = start(c);
   warm_compiler(w.client);
   double before = seconds_now();
@@ -129,12 +131,14 @@ void verb_bench(const command *c) {
 
   if (!c->json) printf("on       %s\n", hlo_client_description(w.client));
   printf(c->json ? "{\"compile_ms\": %.3f, \"run_us\": %.4f, \"mean_us\": %.4f, \"runs\": %lld, "
-                   "\"kernels\": %d, \"scratch_bytes\": %lld}\n"
+                   "\"kernels\": %d, \"scratch_bytes\": %lld"
                  : "compile  %.2f ms\nrun      %.3f us median, %.3f us mean, over %lld runs\n"
                    "kernels  %d\nscratch  %lld bytes\n",
          compile_ms, 1e6 * t.median, 1e6 * t.mean, (long long)t.runs,
          hlo_executable_kernel_count(w.executable),
          (long long)hlo_executable_scratch_bytes(w.executable));
+  if (c->profile) print_profile(&w.launch, t.runs, c->json);
+  if (c->json) puts("}");
   finish(&w);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
   const char *output_dir;
   hlo_dump_stage stage;
   budget limit;
-  bool json;
+  bool json, profile;
 } command;
 
 void verb_run(const command *c);
@@ -24,6 +24,8 @@ void verb_dump(const command *c);
 void verb_ops(const command *c);
 void verb_devices(const command *c);
 
+// Runs the launch `runs` times, and prints each kernel's mean figures: a table, or a JSON member.
+void print_profile(launch *l, int64_t runs, bool json);
 // To standard output. A large array shows only its edges.
 void print_array(const hlo_array *array);
 

@@ -33,12 +33,16 @@ struct hlo_executable {
   void *code;
   int argument_count, result_count, kernel_count;
   int64_t scratch_bytes;
+  const hlo_kernel_profile *kernels;  // without their times; only when profiling
   const hlo_port *arguments, *results;
   int *argument_free_from, *result_written_by;  // as hlo_program_lifetimes gives them
 };
 
 hlo_client *hlo_client_retain(hlo_client *client);
 const hlo_options *hlo_options_or_defaults(const hlo_options *options);
+
+const hlo_kernel_profile *hlo_describe_kernels(hlo_job *job, const hlo_module *fused,
+                                               const hlo_program *program, hlo_arena *owner);
 
 // The reference backend compiles nothing: its code is the module itself.
 hlo_device *hlo_reference_open(hlo_job *job, hlo_arena *owner);

@@ -56,6 +56,7 @@ static void compile(hlo_job *job, void *context) {
   hlo_program_lifetimes(job, program, e->argument_free_from, e->result_written_by);
   e->code = device->compile(job, device, program, &e->arena);
   e->kernel_count = program->launches.count;
+  if (device->profile) e->kernels = hlo_describe_kernels(job, fused, program, &e->arena);
   e->scratch_bytes = program->scratch_bytes;
 }
 

@@ -4,6 +4,7 @@
 
 #include <llvm-c/Core.h>
 
+#include "cpu_emitter/runtime/tally.h"
 #include "cpu_emitter/target.h"
 #include "fusion/program.h"
 
@@ -32,8 +33,9 @@ void hlo_codegen_unit(hlo_codegen *g, const hlo_unit *unit);
 void hlo_codegen_begin_function(hlo_codegen *g, const char *name, LLVMTypeRef type, bool exported);
 
 // entry.c: an hlo_entry that runs the program. Returns whether it has work for several threads.
+// It times each launch if it is given a tally for each.
 bool hlo_codegen_entry(hlo_codegen *g, const char *name, const hlo_program *program,
-                       const hlo_unit *unit);
+                       const hlo_unit *unit, hlo_tally *tallies);
 
 // arithmetic.c: the primitives from ADD to TO_F16. memory.c: arrays, and access to them.
 LLVMValueRef hlo_codegen_arithmetic(hlo_codegen *g, const hlo_value *x);

@@ -32,6 +32,8 @@ typedef struct cpu_code {
   const void **constants;
   int64_t scratch_bytes;
   _Atomic(scratch_block *) scratch;
+  int tally_count;
+  hlo_tally *tallies;  // by launch, when profiling
 } cpu_code;
 
 // Returns a taken block, or NULL without memory.
@@ -78,6 +80,24 @@ static hlo_status run(void *compiled, const void *const *arguments, void *const 
   return HLO_OK;
 }
 
+static hlo_status run_profiled(void *compiled, const void *const *arguments, void *const *results,
+                               void *scratch, hlo_error *error) {
+  cpu_code *code = compiled;
+  for (int i = 0; i < code->tally_count; i++)
+    code->tallies[i].launches = code->tallies[i].nanoseconds = 0;
+  return run(code, arguments, results, scratch, error);
+}
+
+static hlo_status profile(void *compiled, hlo_kernel_profile *kernels, hlo_error *error) {
+  (void)error;
+  const cpu_code *code = compiled;
+  for (int i = 0; i < code->tally_count; i++) {
+    kernels[i].launches = code->tallies[i].launches;
+    kernels[i].seconds = 1e-9 * (double)code->tallies[i].nanoseconds;
+  }
+  return HLO_OK;
+}
+
 static const void **copy_constants(hlo_job *job, const hlo_program *program, hlo_arena *owner) {
   const void **constants = HLO_NEW_IN(job, owner, const void *, program->constants.count);
   for (int i = 0; i < program->constants.count; i++) {
@@ -101,9 +121,13 @@ void *hlo_cpu_load(hlo_device *device, const hlo_program *program, const hlo_uni
   const char *name = hlo_format(job, "program_%llu", atomic_fetch_add(&d->programs_compiled, 1));
   hlo_codegen *g = hlo_codegen_create(job, &d->cpu);
   hlo_codegen_unit(g, unit);
-  if (hlo_codegen_entry(g, name, program, unit)) hlo_pool_start(d->pool);
-
   cpu_code *code = HLO_NEW_IN(job, owner, cpu_code, 1);
+  if (device->profile) {
+    code->tally_count = program->launches.count;
+    code->tallies = HLO_NEW_IN(job, owner, hlo_tally, code->tally_count);
+  }
+  if (hlo_codegen_entry(g, name, program, unit, code->tallies)) hlo_pool_start(d->pool);
+
   code->entry = (hlo_entry *)hlo_jit_load(d->jit, g, name, owner);  // NOLINT(*-int-to-ptr)
   code->pool = d->pool;
   code->constants = copy_constants(job, program, owner);
@@ -130,7 +154,7 @@ static void dump(hlo_job *job, hlo_device *device, hlo_program *program, hlo_dum
   }
   hlo_codegen *g = hlo_codegen_create(job, &d->cpu);
   hlo_codegen_unit(g, unit);
-  hlo_codegen_entry(g, "program", program, unit);
+  hlo_codegen_entry(g, "program", program, unit, NULL);
   hlo_jit_print(d->jit, g, stage == HLO_DUMP_ASM, text);
 }
 
@@ -151,6 +175,7 @@ hlo_device *hlo_cpu_open(hlo_job *job, const hlo_options *options, hlo_arena *ow
                            .keeps_rows = true,
                            .compile = compile,
                            .dump = dump,
-                           .run_on_host = run};
+                           .run_on_host = options->profiling ? run_profiled : run,
+                           .profile = options->profiling ? profile : NULL};
   return &d->device;
 }

@@ -42,6 +42,7 @@ typedef struct entry {
   hlo_codegen *g;
   const hlo_program *program;
   const hlo_unit *unit;
+  hlo_tally *tallies;
   LLVMValueRef buffers;
   int most_buffers;
   bool any_parallel;
@@ -97,6 +98,21 @@ static void emit_launch(entry *e, const hlo_launch *launch) {
   }
   const hlo_function *kernel = e->unit->kernels.at[launch->kernel];
   call_kernel(e, launch, 0, LLVMGetNamedFunction(e->g->module, kernel->name), kernel->task_count);
+}
+
+static LLVMValueRef host_address(hlo_codegen *g, uintptr_t address) {
+  return LLVMConstIntToPtr(hlo_codegen_index(g, (int64_t)address), g->pointer);
+}
+
+static void emit_timed_launch(entry *e, int number) {
+  hlo_codegen *g = e->g;
+  LLVMValueRef start = LLVMBuildCall2(g->builder, LLVMFunctionType(g->i64, NULL, 0, false),
+                                      host_address(g, (uintptr_t)hlo_tally_start), NULL, 0, "");
+  emit_launch(e, &e->program->launches.at[number]);
+  LLVMTypeRef types[] = {g->pointer, g->i64};
+  LLVMValueRef arguments[] = {host_address(g, (uintptr_t)&e->tallies[number]), start};
+  LLVMBuildCall2(g->builder, LLVMFunctionType(LLVMVoidTypeInContext(g->context), types, 2, false),
+                 host_address(g, (uintptr_t)hlo_tally_stop), arguments, 2, "");
 }
 
 static LLVMBasicBlockRef new_block(hlo_codegen *g) {
@@ -190,7 +206,12 @@ static void emit_steps(entry *e, hlo_steps steps) {
   for (int i = 0; i < steps.count; i++) {
     const hlo_step *step = &steps.at[i];
     switch (step->kind) {
-      case HLO_STEP_LAUNCH: emit_launch(e, &e->program->launches.at[step->launch]); break;
+      case HLO_STEP_LAUNCH:
+        if (e->tallies)
+          emit_timed_launch(e, step->launch);
+        else
+          emit_launch(e, &e->program->launches.at[step->launch]);
+        break;
       case HLO_STEP_WHILE: emit_while(e, step); break;
       case HLO_STEP_CONDITIONAL: emit_conditional(e, step); break;
     }
@@ -198,8 +219,8 @@ static void emit_steps(entry *e, hlo_steps steps) {
 }
 
 bool hlo_codegen_entry(hlo_codegen *g, const char *name, const hlo_program *program,
-                       const hlo_unit *unit) {
-  entry e = {.g = g, .program = program, .unit = unit};
+                       const hlo_unit *unit, hlo_tally *tallies) {
+  entry e = {.g = g, .program = program, .unit = unit, .tallies = tallies};
   for (int i = 0; i < program->launches.count; i++)
     if (program->launches.at[i].place_count > e.most_buffers)
       e.most_buffers = program->launches.at[i].place_count;

@@ -17,6 +17,8 @@ enum {
   MAX_SEARCH = 256,  // readings to follow in looking for a path, which keeps the pass linear
 };
 
+static const char needed_by_others[] = "others need it too";
+
 typedef struct cluster cluster;
 
 typedef struct reading {
@@ -34,7 +36,8 @@ struct cluster {
   int64_t rows;  // that its inner reductions give, or 0
 
   // Of the op alone.
-  bool only_rows, has_math;
+  bool is_kernel, only_rows, has_math;
+  const char *refusal;  // why another kernel reads it from memory, if one does
   int64_t most_terms;
   cluster *last_reducer;  // the latest kernel with reductions to read it
 };
@@ -99,9 +102,11 @@ static void merge(absorber *a, cluster *into, cluster *from) {
       HLO_PUSH(a->job, into->readings, from->readings.at[i]);
 }
 
-// Takes a fusion into `reader` if that pays, and then sets *use to how it is read there.
-static bool try_absorbing(absorber *a, cluster *reader, cluster *own, hlo_use *use) {
-  if (!can_merge(a, reader, own)) return false;
+// Takes a fusion into `reader` if that pays, and then sets *use to how it is read there. Otherwise
+// returns the reason.
+static const char *try_absorbing(absorber *a, cluster *reader, cluster *own, hlo_use *use) {
+  if (!reader->is_open) return "its reader updates in place or is a routine";
+  if (!can_merge(a, reader, own)) return "the kernel would pass a size limit";
   hlo_use u = {0};
   bool is_shared = false;  // then the reader must also write it out
   for (int i = 0; i < own->readings.count; i++) {
@@ -109,9 +114,10 @@ static bool try_absorbing(absorber *a, cluster *reader, cluster *own, hlo_use *u
     is_shared |= !is_reader;
     hlo_use_add(&u, is_reader ? own->readings.at[i].use : (hlo_use){.aligned = true}, false);
   }
-  if (u.scattered || (is_shared && (own->size != reader->size || own->reduction_count ||
-                                    may_feed(own, reader, false, &(int){MAX_SEARCH}))))
-    return false;
+  if (u.scattered) return "it is read in a scattered order";
+  if (is_shared && (own->size != reader->size || own->reduction_count ||
+                    may_feed(own, reader, false, &(int){MAX_SEARCH})))
+    return needed_by_others;
 
   bool once_a_row =
       !u.stray && (reader->rows ? reader->rows == own->size
@@ -122,17 +128,31 @@ static bool try_absorbing(absorber *a, cluster *reader, cluster *own, hlo_use *u
     *use = (hlo_use){.aligned = true};
   } else {
     double allowed = (double)own->size * (own->has_math || is_shared ? 1 : MAX_CHEAP_REPEATS);
-    if (own->reduction_count || hlo_elements_read(u, own->size) > allowed) return false;
+    if (own->reduction_count)
+      return !once_a_row || !own->only_rows ? "its reduction does not follow its reader's rows"
+             : a->device->keeps_rows        ? "it has too few rows for the threads"
+                                            : "the device cannot keep a row in fast memory";
+    if (hlo_elements_read(u, own->size) > allowed) return "its reader would repeat its work";
     *use = (hlo_use){.aligned = u.aligned, .stray = u.stray + u.spread};
   }
   merge(a, reader, own);
-  return true;
+  return NULL;
+}
+
+static bool is_read_by_another_kernel(cluster *own) {
+  for (int i = 0; i < own->readings.count; i++) {
+    cluster *reader = own->readings.at[i].reader;
+    if (reader->is_kernel && leader(reader) != leader(own)) return true;
+  }
+  return false;
 }
 
 // Its readers have been placed.
 static void place(absorber *a, hlo_op *op) {
   cluster *own = &a->clusters[op->id];
-  own->is_open = op->opcode == HLO_OP_FUSION && !hlo_updated_operand(op, 0);
+  own->is_kernel = op->opcode == HLO_OP_FUSION;
+  own->is_open = own->is_kernel && !hlo_updated_operand(op, 0);
+  const char *refusal = "it updates in place";
   const hlo_use *uses = NULL;
   if (own->is_open) {
     own->buffer_count = op->operand_count + op->shape->leaf_count;
@@ -140,10 +160,15 @@ static void place(absorber *a, hlo_op *op) {
     own->only_rows = true;
     survey(a, op->callees[0], own);
     hlo_use use = {.aligned = true};
-    for (int i = 0; i < own->readings.count && i < MAX_BUFFERS; i++)
-      if (try_absorbing(a, leader(own->readings.at[i].reader), own, &use)) break;
+    refusal = own->is_open ? needed_by_others : "it is a routine";
+    for (int i = 0; own->is_open && refusal && i < own->readings.count && i < MAX_BUFFERS; i++) {
+      cluster *reader = own->readings.at[i].reader;
+      if (reader->is_kernel) refusal = try_absorbing(a, leader(reader), own, &use);
+    }
     uses = hlo_find_uses(a->job, op->callees[0], use);
   }
+  if (own->is_kernel && is_read_by_another_kernel(own))
+    own->refusal = refusal ? refusal : needed_by_others;
   for (int i = 0; i < op->operand_count; i++)
     HLO_PUSH(a->job, source(a, op->operands[i])->readings,
              (reading){own, uses ? uses[op->callees[0]->parameters[i]->id] : (hlo_use){0}});
@@ -174,6 +199,10 @@ const hlo_module *hlo_absorb(hlo_job *job, const hlo_module *fused, const hlo_de
     if (a.clusters[id].is_open) join_siblings(&a, fused->ops[id]);
 
   int *leaders = HLO_NEW(job, int, count);
-  for (int id = 0; id < count; id++) leaders[id] = (int)(leader(&a.clusters[id]) - a.clusters);
-  return hlo_merge_clusters(job, fused, leaders);
+  const char **refusals = HLO_NEW(job, const char *, count);
+  for (int id = 0; id < count; id++) {
+    leaders[id] = (int)(leader(&a.clusters[id]) - a.clusters);
+    refusals[id] = source(&a, fused->ops[id])->refusal;
+  }
+  return hlo_merge_clusters(job, fused, leaders, refusals);
 }

@@ -1,6 +1,7 @@
 #include "fusion/clusters.h"
 
 #include "base/map.h"
+#include "base/text.h"
 
 typedef struct cluster {
   hlo_ops members;
@@ -13,6 +14,7 @@ typedef struct merger {
   hlo_job *job;
   hlo_rewriter r;
   const int *leaders;
+  const char *const *refusals;
   cluster *clusters;  // by leader
   bool *is_output;    // by id
 } merger;
@@ -71,6 +73,22 @@ static hlo_op *inside(body *b, hlo_op *op) {
   return *known = hlo_draft_add(b->draft, &copy);
 }
 
+static const char *comment(const merger *m, const char *reason) {
+  if (!reason) return NULL;
+  return hlo_draft_text(m->r.draft, hlo_format(m->job, "// not fused into its reader: %s", reason));
+}
+
+static const char *reasons_of(const merger *m, const cluster *c) {
+  const char *text = NULL;
+  for (int i = 0; i < c->outputs.count; i++) {
+    const char *refusal = m->refusals[c->outputs.at[i]->id];
+    if (!refusal) continue;
+    if (c->outputs.count == 1) return refusal;
+    text = hlo_format(m->job, "%s%sresult %d: %s", text ? text : "", text ? "; " : "", i, refusal);
+  }
+  return text;
+}
+
 static void build_fusion(merger *m, const cluster *c) {
   body b = {.m = m, .cluster = c, .draft = hlo_draft_begin(m->job, "fusion", m->r.old)};
   hlo_ops results = {0};
@@ -82,7 +100,8 @@ static void build_fusion(merger *m, const cluster *c) {
                                                        .operand_count = b.operands.count,
                                                        .operands = b.operands.at,
                                                        .callee_count = 1,
-                                                       .callees = &callee});
+                                                       .callees = &callee,
+                                                       .label = comment(m, reasons_of(m, c))});
   for (int i = 0; i < results.count; i++)
     m->r.mapped[c->outputs.at[i]->id] =
         results.count == 1 ? fusion : hlo_draft_element(m->r.draft, fusion, i);
@@ -96,7 +115,8 @@ static void build(merger *m, cluster *c) {
   }
   const hlo_op *op = c->members.at[0];
   for (int i = 0; i < op->operand_count; i++) outside(m, op->operands[i]);
-  m->r.mapped[op->id] = hlo_rewriter_copy(&m->r, op);
+  hlo_op *copy = m->r.mapped[op->id] = hlo_rewriter_copy(&m->r, op);
+  if (op->opcode == HLO_OP_FUSION) copy->label = comment(m, m->refusals[op->id]);
 }
 
 static void build_after_inputs(merger *m, cluster *last) {
@@ -113,10 +133,11 @@ static void build_after_inputs(merger *m, cluster *last) {
   }
 }
 
-const hlo_module *hlo_merge_clusters(hlo_job *job, const hlo_module *fused, const int *leaders) {
+const hlo_module *hlo_merge_clusters(hlo_job *job, const hlo_module *fused, const int *leaders,
+                                     const char *const *refusals) {
   int count = fused->op_count;
-  merger m = {job, hlo_rewriter_begin(job, fused), leaders, HLO_NEW(job, cluster, count),
-              HLO_NEW(job, bool, count)};
+  merger m = {job,      hlo_rewriter_begin(job, fused), leaders,
+              refusals, HLO_NEW(job, cluster, count),   HLO_NEW(job, bool, count)};
   for (int id = 0; id < count; id++) {
     hlo_op *op = fused->ops[id];
     if (hlo_memory_of(op) != op) continue;

@@ -34,6 +34,8 @@ struct hlo_device {
   void (*dump)(hlo_job *job, hlo_device *device, hlo_program *program, hlo_dump_stage stage,
                hlo_text *text);
   hlo_runner *run_on_host;  // `scratch` may be NULL
+  // Sets the launches and seconds of each kernel. NULL unless the device is profiling.
+  hlo_status (*profile)(void *code, hlo_kernel_profile *kernels, hlo_error *error);
 
   // The rest is NULL for a device that works in host memory. A `memory` is the device's handle,
   // and NULL for an empty array.

@@ -211,6 +211,7 @@ hlo_device *hlo_opencl_open(hlo_job *job, const hlo_options *options, void *queu
       .read = read_memory,
       .wait = wait_for_queue,
       .seconds = hlo_cl_seconds,
+      .profile = device->profiling ? hlo_cl_profile : NULL,
   };
   return &device->base;
 }

@@ -19,6 +19,9 @@ typedef struct launch {
   const kernel *kernel;
   int place_count;
   const hlo_place *places;
+  // When profiling, of the latest execution.
+  int64_t count;
+  double seconds;
 } launch;
 
 // Device memory for the arguments or the results of a run on host memory, made on first use.
@@ -33,11 +36,10 @@ typedef struct executable {
   int launch_count;
   launch *launches;
   hlo_steps steps;
-  // When profiling: the kernels of the latest execution that are yet to be timed, and the others'
-  // time.
+  // When profiling: the kernels of the latest execution that are yet to be timed.
   cl_event events[MAX_EVENTS];
+  launch *event_launches[MAX_EVENTS];
   int event_count;
-  double seconds;
   bool has_run;
   void **constants, **slots;
   staging arguments, results;
@@ -138,7 +140,7 @@ static void load_launches(hlo_job *job, executable *exe, hlo_program *program, h
     const hlo_launch *planned = &program->launches.at[i];
     const hlo_place *places = hlo_job_require(
         job, hlo_arena_copy(owner, planned->places, (size_t)planned->place_count, sizeof *places));
-    exe->launches[i] = (launch){&kernels[planned->kernel], planned->place_count, places};
+    exe->launches[i] = (launch){&kernels[planned->kernel], planned->place_count, .places = places};
   }
 }
 
@@ -215,6 +217,7 @@ typedef struct execution {
   const void *const *arguments;
   void *const *results;
   double seconds;
+  hlo_kernel_profile *kernels;
 } execution;
 
 static hlo_status run_locked(void (*work)(hlo_job *, void *), execution *run, hlo_error *error) {
@@ -235,8 +238,10 @@ static void collect_times(hlo_job *job, executable *exe) {
   for (int i = 0; i < exe->event_count; i++) {
     cl_event event = exe->events[i];
     hlo_cl_check(job, clWaitForEvents(1, &event), "waiting for a kernel");
-    exe->seconds += 1e-9 * (double)(nanoseconds(job, event, CL_PROFILING_COMMAND_END) -
-                                    nanoseconds(job, event, CL_PROFILING_COMMAND_START));
+    exe->event_launches[i]->count++;
+    exe->event_launches[i]->seconds +=
+        1e-9 * (double)(nanoseconds(job, event, CL_PROFILING_COMMAND_END) -
+                        nanoseconds(job, event, CL_PROFILING_COMMAND_START));
   }
   forget_events(exe);
 }
@@ -249,7 +254,7 @@ static cl_mem memory_at(const execution *run, hlo_place place) {
   return spaces[place.space][place.number];
 }
 
-static void queue_launch(hlo_job *job, const execution *run, const launch *l) {
+static void queue_launch(hlo_job *job, const execution *run, launch *l) {
   executable *exe = run->exe;
   const kernel *k = l->kernel;
   for (int i = 0; i < l->place_count; i++) {
@@ -262,7 +267,7 @@ static void queue_launch(hlo_job *job, const execution *run, const launch *l) {
   cl_int code = clEnqueueNDRangeKernel(exe->device->queue, k->handle, 1, NULL, &k->global_size,
                                        &k->group_size, 0, NULL, event);
   hlo_cl_check(job, code, "queueing a kernel");
-  exe->event_count += event != NULL;
+  if (event) exe->event_launches[exe->event_count++] = l;
 }
 
 // Waits for the kernels queued so far. A loop goes on while this gives 0.
@@ -303,7 +308,10 @@ static void queue_kernels(hlo_job *job, void *context) {
   const execution *run = context;
   executable *exe = run->exe;
   forget_events(exe);
-  exe->seconds = 0;
+  for (int i = 0; exe->device->profiling && i < exe->launch_count; i++) {
+    exe->launches[i].count = 0;
+    exe->launches[i].seconds = 0;
+  }
   exe->has_run = true;
   queue_steps(job, run, exe->steps);
   hlo_cl_check(job, clFlush(exe->device->queue), "starting the kernels");
@@ -357,7 +365,20 @@ static void sum_kernel_times(hlo_job *job, void *context) {
   if (run->exe->launch_count && !run->exe->has_run)
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "opencl: the executable has not run");
   collect_times(job, run->exe);
-  run->seconds = run->exe->seconds;
+  for (int i = 0; i < run->exe->launch_count; i++) run->seconds += run->exe->launches[i].seconds;
+}
+
+static void list_kernel_times(hlo_job *job, void *context) {
+  const execution *run = context;
+  collect_times(job, run->exe);
+  for (int i = 0; i < run->exe->launch_count; i++) {
+    run->kernels[i].launches = run->exe->launches[i].count;
+    run->kernels[i].seconds = run->exe->launches[i].seconds;
+  }
+}
+
+hlo_status hlo_cl_profile(void *code, hlo_kernel_profile *kernels, hlo_error *error) {
+  return run_locked(list_kernel_times, &(execution){.exe = code, .kernels = kernels}, error);
 }
 
 hlo_status hlo_cl_seconds(void *code, double *seconds, hlo_error *error) {

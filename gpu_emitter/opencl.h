@@ -60,6 +60,7 @@ void *hlo_cl_compile(hlo_job *job, hlo_device *device, hlo_program *program, hlo
 void hlo_cl_dump(hlo_job *job, hlo_device *device, hlo_program *program, hlo_dump_stage stage,
                  hlo_text *text);
 hlo_runner hlo_cl_run_on_host, hlo_cl_run_on_device;
+hlo_status hlo_cl_profile(void *code, hlo_kernel_profile *kernels, hlo_error *error);
 hlo_status hlo_cl_seconds(void *code, double *seconds, hlo_error *error);
 
 #endif

@@ -49,5 +49,7 @@ extern const hlo_window_field hlo_window_fields[HLO_WINDOW_FIELD_COUNT];
 
 // Writes ", name=value" for each attribute. A parameter's number stands in its brackets instead.
 void hlo_print_attributes(hlo_text *text, const hlo_op *op);
+// The user's text as an identifier of HLO text. It is cut short, since every use repeats it.
+const char *hlo_identifier(hlo_job *job, const char *name);
 
 #endif

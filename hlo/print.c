@@ -20,8 +20,7 @@ typedef struct {
   hlo_map callee_names;  // of those already printed, by address
 } printer;
 
-// The user's text as an identifier. It is cut short, since every use repeats it.
-static const char *identifier(hlo_job *job, const char *name) {
+const char *hlo_identifier(hlo_job *job, const char *name) {
   bool starts_well = isalpha((unsigned char)*name) || *name == '_';
   char *word = hlo_format(job, starts_well ? "%.64s" : "_%.63s", name);
   for (char *c = word; *c; c++)
@@ -114,7 +113,7 @@ static void print_literal(hlo_text *text, const hlo_op *op, int dimension, int64
 static void print_name(hlo_text *text, const hlo_op *op) {
   bool named = op->opcode == HLO_OP_PARAMETER && op->label && *op->label;
   hlo_print(text, "%%%s.%d",
-            named ? identifier(text->job, op->label) : hlo_op_table[op->opcode].name, op->id);
+            named ? hlo_identifier(text->job, op->label) : hlo_op_table[op->opcode].name, op->id);
 }
 
 static void **callee_name(printer *p, const hlo_module *callee) {
@@ -136,11 +135,17 @@ static void print_callee_names(printer *p, const hlo_op *op) {
   if (listed) hlo_print(&p->text, "}");
 }
 
+// A fusion's label that is written as a comment is printed as one, above it.
+static bool has_comment(const hlo_op *op) {
+  return op->opcode == HLO_OP_FUSION && op->label && !strncmp(op->label, "// ", 3) &&
+         !strpbrk(op->label, "\r\n");
+}
+
 static void print_attributes(printer *p, const hlo_op *op) {
   hlo_text *text = &p->text;
   hlo_print_attributes(text, op);
   print_callee_names(p, op);
-  if (op->label) {
+  if (op->label && !has_comment(op)) {
     hlo_print(text, ", metadata={op_name=");
     print_string(text, op->label);
     hlo_print(text, "}");
@@ -169,6 +174,7 @@ static void print_op(printer *p, const hlo_op *op) {
 static void print_body(printer *p, const hlo_module *module) {
   hlo_print(&p->text, " {\n");
   for (int id = 0; id < module->op_count; id++) {
+    if (has_comment(module->ops[id])) hlo_print(&p->text, "  %s\n", module->ops[id]->label);
     hlo_print(&p->text, "  %s", module->ops[id] == module->root ? "ROOT " : "");
     print_op(p, module->ops[id]);
     hlo_print(&p->text, "\n");
@@ -183,7 +189,8 @@ static void print_callees(printer *p, const hlo_module *module) {
     for (int i = 0; i < module->ops[id]->callee_count; i++) {
       const hlo_module *callee = module->ops[id]->callees[i];
       if (*callee_name(p, callee)) continue;
-      char *name = hlo_format(job, "%s.%zu", identifier(job, callee->name), p->callee_names.count);
+      char *name =
+          hlo_format(job, "%s.%zu", hlo_identifier(job, callee->name), p->callee_names.count);
       *callee_name(p, callee) = name;
       print_callees(p, callee);
       hlo_print(&p->text, "\n%%%s", name);
@@ -195,7 +202,7 @@ static void print_callees(printer *p, const hlo_module *module) {
 static void print_module(hlo_job *job, void *context) {
   printer *p = context;
   p->text.job = job;
-  const char *name = identifier(job, p->entry->name);
+  const char *name = hlo_identifier(job, p->entry->name);
   hlo_print(&p->text, "HloModule %s\n", name);
   print_callees(p, p->entry);
   hlo_print(&p->text, "\nENTRY %%%s", name);

@@ -19,6 +19,30 @@ func.func @main(%x: tensor<2x2xf32>, %y: tensor<2x2xf32>) -> (tensor<2x2xf32>, t
   return %0, %1 : tensor<2x2xf32>, tensor<2x2xi1>
 }
 """
+LOOP = """
+func.func @main(%x: tensor<64xf32>) -> tensor<64xf32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %zero, %v = %x) : tensor<i32>, tensor<64xf32> cond {
+    %n = stablehlo.constant dense<50> : tensor<i32>
+    %more = stablehlo.compare LT, %i, %n : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %one = stablehlo.constant dense<1> : tensor<i32>
+    %j = stablehlo.add %i, %one : tensor<i32>
+    %w = stablehlo.multiply %v, %v : tensor<64xf32>
+    stablehlo.return %j, %w : tensor<i32>, tensor<64xf32>
+  }
+  return %r#1 : tensor<64xf32>
+}
+"""
+OUTER_PRODUCT = """
+func.func @main(%x: tensor<64xf32>, %y: tensor<64x32xf32>) -> tensor<64x32xf32> {
+  %0 = stablehlo.exponential %x : tensor<64xf32>
+  %1 = stablehlo.broadcast_in_dim %0, dims = [0] : (tensor<64xf32>) -> tensor<64x32xf32>
+  %2 = stablehlo.multiply %1, %y : tensor<64x32xf32>
+  return %2 : tensor<64x32xf32>
+}
+"""
 
 
 def npy(shape, *values):
@@ -105,6 +129,31 @@ class Programs(unittest.TestCase):
             self.assertEqual(report["runs"], 7)
             self.assertGreater(min(report[key] for key in ("compile_ms", "run_us", "mean_us")), 0)
             self.assertLessEqual({"kernels", "scratch_bytes"}, report.keys())
+
+    def test_profile_sums_each_kernel_over_a_loop(self):
+        (self.folder / "loop.mlir").write_text(LOOP)
+        line = "bench loop.mlir --runs 2 --profile"
+        self.assertIn("no kernels", self.command(line, status=2))
+        for backend in set(BACKENDS) - {"reference"}:
+            report = json.loads(self.command(f"{line} --json", backend=backend))
+            self.assertEqual(len(report["profile"]), report["kernels"])
+            body = max(report["profile"], key=lambda kernel: kernel["operations"])
+            figures = [body[key] for key in ("launches", "bytes", "operations")]
+            self.assertEqual(figures, [50, 50 * 2 * 256, 50 * 64])
+            self.assertGreater(body["us"], 0)
+            self.assertIn(body["name"], self.command(line, backend=backend))
+            computation, fusion = body["name"].split("/")
+            dump = self.command("dump loop.mlir --stage fused", backend=backend)
+            self.assertRegex(dump, rf"%{computation}\.\d+ {{\n(  .*\n)*.*%{fusion} = f32\[64\]")
+
+    def test_fused_dump_says_why_kernels_stay_apart(self):
+        (self.folder / "outer.mlir").write_text(OUTER_PRODUCT)
+        for backend in set(BACKENDS) - {"reference"}:
+            dump = self.command("dump outer.mlir --stage fused", backend=backend)
+            self.assertEqual(dump.count("//"), 1)
+            self.assertRegex(dump, r"// not fused .* would repeat its work\n.* = f32\[64\] fusion")
+            (self.folder / "fused.hlo").write_text(dump)
+            self.assertIn("exponential", self.command("dump fused.hlo"))
 
     def test_no_fusion_gives_each_op_a_kernel(self):
         line = "bench --compose Exp,Sin,Tanh v.npy --seconds 0.01 --json"

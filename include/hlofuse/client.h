@@ -28,7 +28,7 @@ HLO_API void hlo_options_set_threads(hlo_options *options, int threads);
 HLO_API void hlo_options_set_vector_bits(hlo_options *options, int bits);
 // Client: the OpenCL device, numbered as in hlo_opencl_devices. -1, the default, prefers a GPU.
 HLO_API void hlo_options_set_device(hlo_options *options, int device);
-// Client: records OpenCL events, for hlo_executable_device_seconds.
+// Client: times each kernel, for hlo_executable_profile and hlo_executable_device_seconds.
 HLO_API void hlo_options_set_profiling(hlo_options *options, bool enabled);
 // Compile: lets results differ from op-by-op rounding, and in NaNs and signs of zero.
 HLO_API void hlo_options_set_fast_math(hlo_options *options, bool enabled);
@@ -70,6 +70,18 @@ HLO_API bool hlo_executable_may_overwrite(const hlo_executable *executable, int 
 // clock. It needs an OpenCL client made with profiling.
 HLO_API HLO_MUST_USE hlo_status hlo_executable_device_seconds(hlo_executable *executable,
                                                               double *seconds, hlo_error *error);
+
+typedef struct hlo_kernel_profile {
+  const char *name;           // "computation/fusion.N" as in HLO_DUMP_FUSED; the executable owns it
+  int64_t bytes, operations;  // estimates, for one launch
+  int64_t launches;
+  double seconds;  // of all those launches
+} hlo_kernel_profile;
+// Waits for the latest execution, and describes its kernels, of which there must be `count`. It
+// needs a CPU or OpenCL client made with profiling. Executions that overlap mix their figures.
+HLO_API HLO_MUST_USE hlo_status hlo_executable_profile(hlo_executable *executable, int count,
+                                                       hlo_kernel_profile *kernels,
+                                                       hlo_error *error);
 
 // Runs on host memory and returns when the results are written. Each pointer is to a dense
 // row-major array, aligned as its element type. A result that overlaps another result is an error,
