@@ -121,7 +121,7 @@ static LLVMTargetMachineRef prepare(hlo_jit *jit, hlo_codegen *g) {
 #endif
   if (g->wants_registers) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPasses(g->module, "sroa", machine, options);
+    LLVMErrorRef error = LLVMRunPasses(g->module, "sroa,early-cse", machine, options);
     LLVMDisposePassBuilderOptions(options);
     check(g->job, error);
   }

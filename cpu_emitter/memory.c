@@ -4,7 +4,7 @@
 #include <llvm/Config/llvm-config.h>
 #include <string.h>
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, STREAM_BYTES = 1 << 20, PREFETCH_BYTES = 2048 };
 
 LLVMValueRef hlo_codegen_active_lanes(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef count = g->values[x->operands[2]->id];
@@ -45,10 +45,29 @@ static hlo_fork if_partial(hlo_codegen *g, const hlo_value *x) {
       g, LLVMBuildICmp(g->builder, LLVMIntNE, count, hlo_codegen_index(g, x->lanes), ""));
 }
 
+// Whether a large input is read by one thread alone, whose own prefetcher lags (segment_sum).
+static bool is_lone_stream(const hlo_codegen *g, const hlo_value *x) {
+  const hlo_value *array = x->operands[0];
+  return x->function->task_count == 1 && array->primitive == HLO_IR_BUFFER &&
+         array->bits < (uint64_t)x->function->input_count &&
+         x->lanes * element_bytes(x) == g->cpu->vector_bytes &&
+         array->size * element_bytes(x) >= STREAM_BYTES;
+}
+
+static void prefetch(hlo_codegen *g, LLVMValueRef from) {
+  enum { FOR_READING = 0, INTO_L1 = 3, DATA = 1 };
+  LLVMValueRef arguments[] = {advance(g, HLO_U8, from, hlo_codegen_index(g, PREFETCH_BYTES)),
+                              LLVMConstInt(g->i32, FOR_READING, false),
+                              LLVMConstInt(g->i32, INTO_L1, false),
+                              LLVMConstInt(g->i32, DATA, false)};
+  hlo_codegen_intrinsic(g, "llvm.prefetch", 1, &g->pointer, 4, arguments);
+}
+
 // Without native masks, LLVM would branch on every lane, so a short vector goes through a whole one
 // on the stack.
 static LLVMValueRef load(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef from = address(g, x);
+  if (is_lone_stream(g, x)) prefetch(g, from);
   if (is_whole(x)) return load_vector(g, x, from);
   if (g->cpu->avx512)
     return hlo_codegen_masked(g, "llvm.masked.load", x, from, hlo_codegen_active_lanes(g, x), NULL);

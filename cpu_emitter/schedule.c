@@ -13,8 +13,7 @@ enum {
   MOST_LIVE_VALUES = 8,    // between stages, so that their blocks stay in L1
   LOCAL_BYTES = 64 << 10,  // on the stack
   WIDEST_SQUARE = 16,
-  SQUARES_DOWN = 4,  // in one task of a transposition
-  SQUARES_ACROSS = 16,
+  SQUARES_IN_A_TASK = 128,   // side by side; transpose_add takes 1.5 times as long in 4 x 16
   SHORT_BODY_COST = 24,      // a loop this short gets a separate tail, to be rid of the masks
   INLINE_COST = 600,         // past this, a kernel calls its math functions, and compiles sooner
   LONG_ROW_VECTORS = 8,      // a row this long wastes little on its last vector
@@ -42,16 +41,21 @@ static bool is_computed(const hlo_value *x) {
 
 static void measure(planner *p) {
   hlo_values values = hlo_stages_values(p->schedule.stages);
-  int widest = 1;
+  int64_t cost_by_size[9] = {0};  // of the values that have lanes
   for (int i = 0; i < values.count; i++) {
     const hlo_value *x = values.at[i];
     if (is_array(x)) p->bytes += x->size * hlo_type_size(x->type);
     if (!x->axes) continue;
-    if (hlo_type_size(x->type) > widest) widest = hlo_type_size(x->type);
     bool moves = x->primitive == HLO_IR_READ || x->primitive == HLO_IR_WRITE;
-    p->cost += moves ? MEMORY_COST : hlo_ir_cost(x);
+    int cost = moves ? MEMORY_COST : hlo_ir_cost(x);
+    p->cost += cost;
+    if (x->axes != p->schedule.stages->serial_axes) cost_by_size[hlo_type_size(x->type)] += cost;
   }
-  p->lanes = p->cpu->vector_bytes / widest;
+  // The widest type fills a register, unless it does so little that it may take two.
+  int size = 8;
+  while (size > 1 && !cost_by_size[size]) size /= 2;
+  if (size > 1 && 8 * cost_by_size[size] < cost_by_size[size / 2]) size /= 2;
+  p->lanes = p->cpu->vector_bytes / size;
 }
 
 // Long element-wise work is bound by its latency: the processor cannot see past one vector's
@@ -82,7 +86,7 @@ static void cut_into_stages(planner *p) {
     cost += hlo_ir_cost(x);
     cost_left -= hlo_ir_cost(x);
     bool ends_function = x->primitive == HLO_IR_CALL && 2 * cost >= STAGE_COST;
-    if (!ends_function && cost < 3 * STAGE_COST) continue;
+    if (!ends_function && cost < STAGE_COST) continue;
     if (2 * cost_left < STAGE_COST || live.count > MOST_LIVE_VALUES) continue;
     hlo_stage stage = {0};
     for (int k = 0; k < live.count; k++)
@@ -149,8 +153,10 @@ static bool schedule_transposition(planner *p) {
   hlo_role role = p->cost <= SHORT_BODY_COST ? HLO_UNROLLED : HLO_SERIAL;
   add_loop(p, &reads, (hlo_loop){1, 1, .role = role});
   add_loop(p, &reads, (hlo_loop){0, 1, .role = HLO_LANES});
-  add_loop(p, &last, (hlo_loop){0, lanes * SQUARES_DOWN, .role = HLO_TASKS});
-  add_loop(p, &last, (hlo_loop){1, lanes * SQUARES_ACROSS, .role = HLO_TASKS});
+  add_loop(p, &last, (hlo_loop){0, lanes, .role = HLO_TASKS});
+  add_loop(p, &last,
+           (hlo_loop){1, even_step(hlo_stages_extent(stages, 1), lanes * SQUARES_IN_A_TASK, lanes),
+                      .role = HLO_TASKS});
   add_loop(p, &last, (hlo_loop){0, lanes, HLO_SERIAL, .peel = role == HLO_UNROLLED});
   add_loop(p, &last, (hlo_loop){1, lanes, HLO_SERIAL, .peel = role == HLO_UNROLLED});
   add_loop(p, &last, (hlo_loop){0, 1, .role = role});

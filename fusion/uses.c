@@ -48,8 +48,8 @@ static hlo_use use_of_operand(const hlo_op *op, int operand, hlo_use u) {
     return (hlo_use){.stray = hlo_elements_read(u, hlo_count_of(op)) / (double)hlo_count_of(op) *
                               (double)hlo_count_of(op->operands[0]),
                      .scattered = u.scattered};
-  bool in_order =
-      op->opcode == HLO_OP_REDUCE || op->opcode == HLO_OP_BROADCAST || op->opcode == HLO_OP_SLICE;
+  bool in_order = op->opcode == HLO_OP_REDUCE ||
+                  (hlo_op_has(op, HLO_INDEX_ONLY) && op->opcode != HLO_OP_GATHER);
   return (hlo_use){.stray = hlo_elements_read(u, hlo_count_of(op)) * larger(ratio, 1),
                    .scattered = u.scattered || !in_order};
 }

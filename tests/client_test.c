@@ -57,7 +57,7 @@ static hlo_op *floats(int number, int64_t count) {
 
 static hlo_op *doubled_abs(hlo_op *x) { return hlo_abs(hlo_add(x, x)); }
 
-// matrix * |2 row|, which takes two kernels and scratch.
+// matrix * |2 row|, which with more than four rows takes two kernels and scratch.
 static hlo_op *scaled_rows(int64_t rows) {
   return hlo_mul(hlo_parameter(b, 0, HLO_F32, DIMS(rows, 4), NULL), doubled_abs(floats(1, 4)));
 }
@@ -239,7 +239,7 @@ Test(client, survives_each_failed_allocation) {
   hlo_op *bytes = hlo_parameter(b, 2, HLO_S8, DIMS(4), NULL);
   hlo_op *table =
       hlo_div(hlo_tanh(hlo_convert(bytes, HLO_F32)), hlo_exp(hlo_scalar(b, HLO_F32, 1)));
-  hlo_module *module = finish(hlo_tuple(b, OPS(scaled_rows(3), table)));
+  hlo_module *module = finish(hlo_tuple(b, OPS(scaled_rows(5), table)));
   hlo_status status = HLO_OUT_OF_MEMORY;
   for (long count = 0; status != HLO_OK; count++) {
     hlo_buffer *buffer = NULL;
@@ -363,10 +363,10 @@ Test(client, refuses_to_overwrite_what_is_read_out_of_step) {
 }
 
 Test(client, uses_the_callers_scratch) {
-  compile(scaled_rows(2));
+  compile(scaled_rows(5));
   cr_assert_eq(hlo_executable_scratch_bytes(executable), 64);
-  _Alignas(8) float scratch[17] = {0}, y[8];
-  const void *in[] = {(float[]){1, 2, 3, 4, 5, 6, 7, 8}, (float[]){-1, 1, 2, 3}};
+  _Alignas(8) float scratch[17] = {0}, y[20];
+  const void *in[] = {(float[20]){1, 2, 3, 4, 5, 6, 7, 8}, (float[]){-1, 1, 2, 3}};
   assert_ok(hlo_execute_with_scratch(executable, 2, in, 1, (void *[]){y}, scratch, &error));
   cr_expect(y[7] == 48 && scratch[3] == 6 && scratch[16] == 0);
   expect_refusal(hlo_execute_with_scratch(executable, 2, in, 1, (void *[]){y}, scratch + 1, &error),

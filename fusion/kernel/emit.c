@@ -27,7 +27,7 @@ static hlo_value *position(const hlo_emitter *e, int axis) {
 // `run` is how many lanes may be loaded if they turn out to be neighbours in memory.
 static hlo_value *load(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_value *run) {
   // Only hlo_unpad clamps an index, and what it holds back is discarded.
-  hlo_value *unclamped = hlo_index_unclamped(index);
+  hlo_value *unclamped = hlo_index_unclamped(index, 0);
   bool is_run = hlo_index_lane_part(unclamped) == hlo_emit_lane(e);
   hlo_value *start = is_run ? unclamped : index;
   start = hlo_index_add(start, -1, hlo_index_lane_part(start));

@@ -95,12 +95,12 @@ hlo_value *hlo_index_lane_part(hlo_value *x) {
   return build(&s);
 }
 
-hlo_value *hlo_index_unclamped(hlo_value *x) {
+hlo_value *hlo_index_unclamped(hlo_value *x, uint64_t axes) {
   sum all = expand(x), s = {.f = all.f, .constant = all.constant};
   for (int i = 0; i < all.terms.count; i++) {
     hlo_value *atom = all.terms.at[i].atom;
-    while ((atom->primitive == HLO_IR_MIN || atom->primitive == HLO_IR_MAX) && atom->lanes > 1 &&
-           hlo_ir_is_constant(atom->operands[1]))
+    while ((atom->primitive == HLO_IR_MIN || atom->primitive == HLO_IR_MAX) &&
+           (atom->lanes > 1 || atom->axes & axes) && hlo_ir_is_constant(atom->operands[1]))
       atom = atom->operands[0];
     accumulate(&s, all.terms.at[i].coefficient, atom);
   }

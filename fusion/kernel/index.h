@@ -16,8 +16,9 @@ hlo_value *hlo_index_modulo(hlo_value *x, int64_t divisor);
 // The terms of x that differ from lane to lane.
 hlo_value *hlo_index_lane_part(hlo_value *x);
 
-// x as it would be if no MIN or MAX with a constant held any of its lanes back.
-hlo_value *hlo_index_unclamped(hlo_value *x);
+// x as it would be if no MIN or MAX with a constant held back any of its lanes, or anything that
+// moves along the axes in the mask.
+hlo_value *hlo_index_unclamped(hlo_value *x, uint64_t axes);
 
 int64_t hlo_gcd(int64_t a, int64_t b);
 static inline int64_t hlo_ceil_div(int64_t a, int64_t b) { return a / b + (a % b > 0); }

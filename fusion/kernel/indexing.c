@@ -65,6 +65,12 @@ static void write_scattered(hlo_elements *e, const hlo_op *scatter) {
   for (int i = 0; i < operand->rank; i++) {
     int64_t extent = operand->dims[i];
     if (!starts.at[i]) continue;
+    if (to.at[i]->high == 0) {  // no window along it, as is usual: a negative index counts as huge
+      val start = cast(starts.at[i], HLO_U64), last = word(start, (uint64_t)extent - 1);
+      inside = bit_and(inside, le(start, last));
+      to.at[i] = hlo_ir_index(lesser(start, last), extent);
+      continue;
+    }
     to.at[i] = hlo_unpad(add(to.at[i], hlo_clamped_index(starts.at[i], -extent, extent)), 0, 1,
                          extent, &inside);
   }

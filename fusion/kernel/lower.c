@@ -58,7 +58,11 @@ static val take_array(lowering *l, hlo_type type, int64_t size) {
 }
 
 static void release(lowering *l, const hlo_value *x, const hlo_storage *storages) {
-  for (int i = 0; i < part_count(x); i++) HLO_PUSH(l->job, l->spare_arrays, storages[i].array);
+  // A small array is not shared, since one use at a variable place would keep it out of registers.
+  enum { MOST_IN_REGISTERS = 255 };
+  for (int i = 0; i < part_count(x); i++)
+    if (storages[i].array->size > MOST_IN_REGISTERS)
+      HLO_PUSH(l->job, l->spare_arrays, storages[i].array);
 }
 
 // Room for what the nest's loops from `level` on visit. A loop over a reduced axis takes room only
@@ -289,8 +293,8 @@ static void walk_loop(lowering *l, const nest *n, int level, const hlo_point *po
         walk_serial(l, n, level, point);
       return;
     case HLO_UNROLLED:
-      // Copies that each need a guard gain nothing, unless they keep an accumulator in registers.
-      if (!n->reduction && !hlo_ir_is_constant(tile.span)) {
+      // Copies that each needed a guard would gain nothing.
+      if (!hlo_ir_is_constant(tile.span) && tile.size > loop.step) {
         walk_serial(l, n, level, point);
         return;
       }

@@ -9,6 +9,9 @@ enum {
   TERMS_PER_SUM = 32,
   BLOCK_VECTORS = 64,          // in a block of rows, which several passes go over while it is in L1
   LONGEST_UNROLLED_COST = 48,  // a longer loop already hides an addition's latency
+  PEELED_COST = 16,            // a loop this short gets a separate tail, to be rid of the masks
+  SUMS_IN_FLIGHT = 8,
+  SHORT_ROW = 4,
   SHUFFLED_STRIDE = 4,
   GATHER_COST = 8,  // in loads that are shuffled
   MOST_STAGES = 63,
@@ -49,9 +52,9 @@ static int gather_cost(const planner *p, const hlo_value *reduction, int axis) {
     const hlo_value *x = p->values.at[i];
     if (x->primitive != HLO_IR_READ || !(x->axes & reduction->bits) || !(x->axes & along->axes))
       continue;
+    hlo_value *index = hlo_index_unclamped(x->operands[1], along->axes);
     int stride = 1;
-    while (stride <= SHUFFLED_STRIDE &&
-           hlo_index_add(x->operands[1], -stride, along)->axes & along->axes)
+    while (stride <= SHUFFLED_STRIDE && hlo_index_add(index, -stride, along)->axes & along->axes)
       stride++;
     cost += stride > SHUFFLED_STRIDE ? GATHER_COST : stride > 1;
   }
@@ -99,6 +102,8 @@ static bool is_across(const planner *p, const hlo_value *reduction) {
   int last = last_axis(reduction->bits), results = result_axis(p, reduction);
   if (combiner_of(reduction)->in_order || 4 * extent(p, last) < p->budget.lanes) return false;
   return extent(p, results) == 1 ||
+         (results && extent(p, results) <= SHORT_ROW &&
+          gather_cost(p, reduction, last) < GATHER_COST) ||
          gather_cost(p, reduction, last) < gather_cost(p, reduction, results);
 }
 
@@ -126,37 +131,62 @@ static void add_term_loops(const planner *p, hlo_stage *stage, int axis, int64_t
   while (!combiner_of(stage->values.at[0])->in_order &&
          step < hlo_ceil_div(extent(p, axis), TERMS_PER_SUM))
     step *= TERMS_PER_SUM;
-  // Unrolled sums are added together in a level of their own, before their lanes are.
-  if (peel && step == finest) add_loop(p, stage, axis, step * TERMS_PER_SUM, HLO_SERIAL);
   for (; step >= finest; step /= TERMS_PER_SUM)
     HLO_PUSH(p->job, stage->loops, (hlo_loop){axis, step, HLO_SERIAL, .peel = peel});
 }
 
-static void schedule_reduction(const planner *p, hlo_stage *stage) {
+static void add_outer_term_loops(const planner *p, hlo_stage *stage) {
+  uint64_t axes = stage->values.at[0]->bits;
+  for (int axis = 0; axis < last_axis(axes); axis++)
+    if (axes >> axis & 1) add_term_loops(p, stage, axis, 1, false);
+}
+
+static void schedule_along_results(const planner *p, hlo_stage *stage) {
   const hlo_value *reduction = stage->values.at[0];
   int last = last_axis(reduction->bits), results = result_axis(p, reduction);
-  bool across = is_across(p, reduction), per_row = is_per_row(p, reduction);
-  if (across || per_row)
-    add_loop(p, stage, results, across ? 1 : least(p->rows, p->budget.lanes), HLO_SERIAL);
-  for (int axis = 0; axis < last + !across; axis++)
-    if (reduction->bits >> axis & 1) add_term_loops(p, stage, axis, 1, false);
-  if (!across) {
-    add_vector(p, stage, results, per_row ? least(p->rows, p->budget.lanes) : p->lanes,
-               HLO_UNROLLED);
-    return;
-  }
+  bool per_row = is_per_row(p, reduction);
+  int64_t lanes = per_row ? least(p->rows, p->budget.lanes) : p->lanes, terms = extent(p, last);
+  // A narrow tile has too few sums to hide their latency, so each is kept in several parts.
+  int64_t parts = hlo_gcd(
+      terms, unrolling(p, reduction, terms, SUMS_IN_FLIGHT) / (per_row ? 1 : p->width / lanes));
+  if (combiner_of(reduction)->in_order || terms < TERMS_PER_SUM || parts > SUMS_IN_FLIGHT)
+    parts = 1;
+  if (per_row) add_loop(p, stage, results, lanes, HLO_SERIAL);
+  add_outer_term_loops(p, stage);
+  add_term_loops(p, stage, last, parts, false);
+  if (parts > 1) add_loop(p, stage, last, 1, HLO_UNROLLED);
+  add_vector(p, stage, results, lanes, HLO_UNROLLED);
+}
+
+static void schedule_across_terms(const planner *p, hlo_stage *stage) {
+  const hlo_value *reduction = stage->values.at[0];
+  int last = last_axis(reduction->bits), results = result_axis(p, reduction);
   int lanes = hlo_lanes_for(extent(p, last), p->budget.lanes);
-  int64_t vectors = extent(p, last) / lanes,
-          count = unrolling(p, reduction, vectors, vectors < 8 ? 1 : 4);
-  add_term_loops(p, stage, last, lanes * count, count > 1);
+  // The few results of a short row are made side by side, and share the work on each term.
+  bool together = results && extent(p, results) <= SHORT_ROW && p->width >= extent(p, results);
+  int64_t vectors = extent(p, last) / lanes;
+  int64_t count = together || vectors < 8 ? 1 : unrolling(p, reduction, vectors, 4);
+  if (!together) add_loop(p, stage, results, 1, HLO_SERIAL);
+  add_outer_term_loops(p, stage);
+  // Unrolled sums are added together in a level of their own, before their lanes are.
+  if (count > 1 && extent(p, last) <= lanes * count * TERMS_PER_SUM)
+    add_loop(p, stage, last, lanes * count * TERMS_PER_SUM, HLO_SERIAL);
+  add_term_loops(p, stage, last, lanes * count,
+                 count > 1 || (p->budget.task_cost &&
+                               term_cost(p, reduction, reduction->bits) <= PEELED_COST));
+  if (together) add_loop(p, stage, results, 1, HLO_UNROLLED);
   add_vector(p, stage, last, lanes, HLO_UNROLLED);
+}
+
+static void schedule_reduction(const planner *p, hlo_stage *stage) {
+  (is_across(p, stage->values.at[0]) ? schedule_across_terms : schedule_along_results)(p, stage);
 }
 
 // ---- The kernel
 
 // Chooses the block of rows, and the tile of results along a row.
 static void choose_tiles(planner *p) {
-  int64_t longest = 1, count = p->budget.accumulators / 2;
+  int64_t longest = 1, count = SUMS_IN_FLIGHT;
   bool any_across = false, any_along = false;
   for (int i = 0; i < p->values.count; i++) {
     const hlo_value *x = p->values.at[i];
@@ -220,14 +250,25 @@ static void schedule_kept_value(const planner *p, hlo_stage *stage) {
   add_vector(p, stage, axis, hlo_lanes_for(extent(p, axis), p->budget.lanes), HLO_SERIAL);
 }
 
-static void choose_axes(planner *p) {
-  int first_count = p->stages->axes.count, lanes = p->budget.lanes;
-  p->along =
-      p->stages->row_axis ? p->stages->row_axis : split_into_rows(p, 0, lanes > 4 ? lanes / 2 : 2);
+static void split_axes(planner *p, int64_t shortest_row) {
+  int first_count = p->stages->axes.count;
+  p->along = p->stages->row_axis ? p->stages->row_axis : split_into_rows(p, 0, shortest_row);
   for (int axis = 1; axis < first_count; axis++)
     if (axis != p->along && !(p->stages->serial_axes >> axis & 1)) split_into_rows(p, axis, 2);
   p->values = hlo_stages_values(p->stages);
-  p->lanes = hlo_lanes_for(extent(p, p->along), lanes);
+  p->lanes = hlo_lanes_for(extent(p, p->along), p->budget.lanes);
+}
+
+// Short rows of results would waste lanes, unless every reduction has them across its terms.
+static void choose_axes(planner *p) {
+  planner unsplit = *p;
+  split_axes(p, 2);
+  bool wastes_lanes = false;
+  for (int i = 0; i < p->values.count && 2 * extent(p, p->along) < p->budget.lanes; i++)
+    wastes_lanes |= p->values.at[i]->primitive == HLO_IR_REDUCE && !is_across(p, p->values.at[i]);
+  if (!wastes_lanes) return;
+  *p = unsplit;
+  split_axes(p, p->budget.lanes / 2);
 }
 
 hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget) {
@@ -257,7 +298,11 @@ hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget
   if (p.along) add_loop(&p, &last, 0, 1, HLO_SERIAL);
   for (int axis = 1; axis < stages->axes.count; axis++)
     if (stages->serial_axes >> axis & 1) add_loop(&p, &last, axis, 1, HLO_SERIAL);
-  HLO_PUSH(p.job, last.loops, (hlo_loop){p.along, p.width, HLO_SERIAL, .peel = p.width > p.lanes});
+  HLO_PUSH(p.job, last.loops,
+           (hlo_loop){p.along, p.width, HLO_SERIAL,
+                      .peel = p.width > p.lanes ||
+                              (whole_rows && term_cost(&p, p.stages->writes.at[0],
+                                                       1ULL << p.along) <= PEELED_COST)});
   int tile_depth = last.loops.count;
   add_vector(&p, &last, p.along, p.lanes, HLO_SERIAL);
 
