@@ -4,7 +4,7 @@
 #include <llvm/Config/llvm-config.h>
 #include <string.h>
 
-enum { CACHE_LINE = 64, STREAM_BYTES = 1 << 20, PREFETCH_BYTES = 2048 };
+enum { CACHE_LINE = 64, SMALL_STATE_BYTES = 1024, STREAM_BYTES = 1 << 20, PREFETCH_BYTES = 2048 };
 
 LLVMValueRef hlo_codegen_active_lanes(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef count = g->values[x->operands[2]->id];
@@ -63,12 +63,30 @@ static void prefetch(hlo_codegen *g, LLVMValueRef from) {
   hlo_codegen_intrinsic(g, "llvm.prefetch", 1, &g->pointer, 4, arguments);
 }
 
+// Whether a short vector of fixed length is moved in pieces. A masked store is slow to read back,
+// as a loop over small state does at once.
+static bool goes_in_pieces(const hlo_codegen *g, const hlo_value *x) {
+  return hlo_ir_is_constant(x->operands[2]) &&
+         (!g->cpu->avx512 || x->operands[0]->size * element_bytes(x) <= SMALL_STATE_BYTES);
+}
+
+static LLVMValueRef load_pieces(hlo_codegen *g, const hlo_value *x, LLVMValueRef from) {
+  int count = (int)x->operands[2]->bits;
+  LLVMTypeRef type = LLVMVectorType(hlo_codegen_type(g, x->type, 1), count);
+  LLVMValueRef picks[HLO_CPU_MOST_LANES];
+  for (int i = 0; i < x->lanes; i++) picks[i] = LLVMConstInt(g->i32, i < count ? i : count, false);
+  LLVMValueRef pieces = aligned(LLVMBuildLoad2(g->builder, type, from, ""), element_bytes(x));
+  return LLVMBuildShuffleVector(g->builder, pieces, LLVMConstNull(type),
+                                LLVMConstVector(picks, x->lanes), "");
+}
+
 // Without native masks, LLVM would branch on every lane, so a short vector goes through a whole one
 // on the stack.
 static LLVMValueRef load(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef from = address(g, x);
   if (is_lone_stream(g, x)) prefetch(g, from);
   if (is_whole(x)) return load_vector(g, x, from);
+  if (goes_in_pieces(g, x)) return load_pieces(g, x, from);
   if (g->cpu->avx512)
     return hlo_codegen_masked(g, "llvm.masked.load", x, from, hlo_codegen_active_lanes(g, x), NULL);
   LLVMTypeRef type = hlo_codegen_type(g, x->type, x->lanes);
@@ -103,6 +121,12 @@ static void store_whole(hlo_codegen *g, const hlo_value *x, LLVMValueRef to, LLV
 }
 
 static void store_partial(hlo_codegen *g, const hlo_value *x, LLVMValueRef to, LLVMValueRef value) {
+  if (goes_in_pieces(g, x)) {
+    LLVMValueRef first_lanes = hlo_codegen_ramp(g->i32, 0, (int)x->operands[2]->bits);
+    value = LLVMBuildShuffleVector(g->builder, value, value, first_lanes, "");
+    aligned(LLVMBuildStore(g->builder, value, to), element_bytes(x));
+    return;
+  }
   if (g->cpu->avx512) {
     hlo_codegen_masked(g, "llvm.masked.store", x, to, hlo_codegen_active_lanes(g, x), value);
     return;

@@ -131,39 +131,52 @@ static int64_t even_step(int64_t extent, int64_t size, int64_t grain) {
   return hlo_ceil_div(hlo_ceil_div(extent, parts), grain) * grain;
 }
 
-// Whether neighbours in memory lie down a column of the results, and not along a row.
-static bool is_transposed_read(const hlo_stages *stages, const hlo_value *x) {
-  if (x->primitive != HLO_IR_READ || x->axes != 3) return false;
-  hlo_value *index = x->operands[1];
-  return !(hlo_index_add(index, -1, stages->axes.at[0])->axes & 1) &&
-         hlo_index_add(index, -1, stages->axes.at[1])->axes & 2;
+// Whether neighbours in memory lie down a column of the results, and not along axis 1.
+static bool is_transposed_read(const hlo_stages *stages, const hlo_value *x, int down) {
+  if (x->primitive != HLO_IR_READ) return false;
+  hlo_value *index = x->operands[1], *column = stages->axes.at[down], *row = stages->axes.at[1];
+  return x->axes & row->axes && hlo_index_add(index, -1, row)->axes & row->axes &&
+         !(hlo_index_add(index, -1, column)->axes & column->axes);
 }
 
 // Square tiles, each loaded along its columns and turned in registers. False if nothing needs that.
 static bool schedule_transposition(planner *p) {
   const hlo_stages *stages = p->schedule.stages;
+  if (stages->axes.count < 2) return false;
   int64_t lanes = p->lanes < WIDEST_SQUARE ? p->lanes : WIDEST_SQUARE;
-  if (stages->axes.count < 2 || 2 * hlo_stages_extent(stages, 0) < lanes) return false;
-  hlo_stage reads = {.parent = 1, .depth = 4}, last = {.values = stages->writes};
+  int64_t height = hlo_stages_row_length(stages, 0), width = hlo_stages_extent(stages, 1);
+  if (2 * height < lanes) return false;
+  // With several matrices, axis 0 counts them.
+  int down = height < hlo_stages_extent(stages, 0) ? 2 : 0;
+  if (down) stages = hlo_stages_split(stages, 0, height);
+  hlo_stage reads = {.parent = 1}, last = {.values = stages->writes};
   hlo_values values = hlo_stages_values(stages);
   for (int i = 0; i < values.count && reads.values.count < MOST_LIVE_VALUES; i++)
-    if (is_transposed_read(stages, values.at[i])) HLO_PUSH(p->job, reads.values, values.at[i]);
+    if (is_transposed_read(stages, values.at[i], down))
+      HLO_PUSH(p->job, reads.values, values.at[i]);
   if (!reads.values.count) return false;
 
-  hlo_role role = p->cost <= SHORT_BODY_COST ? HLO_UNROLLED : HLO_SERIAL;
+  bool unrolls = p->cost <= SHORT_BODY_COST;
+  hlo_role role = unrolls ? HLO_UNROLLED : HLO_SERIAL;
+  int64_t across = even_step(width, lanes * SQUARES_IN_A_TASK, lanes);
+  int64_t rows = even_step(height, lanes * lanes * SQUARES_IN_A_TASK / across, lanes);
+  if (down)
+    add_loop(p, &last,
+             (hlo_loop){0, hlo_ceil_div(lanes * lanes * SQUARES_IN_A_TASK, height * width),
+                        .role = HLO_TASKS});
+  if (rows < height) add_loop(p, &last, (hlo_loop){down, rows, .role = HLO_TASKS});
+  if (across < width) add_loop(p, &last, (hlo_loop){1, across, .role = HLO_TASKS});
+  if (down) add_loop(p, &last, (hlo_loop){0, 1, .role = HLO_SERIAL});
+  add_loop(p, &last, (hlo_loop){down, lanes, HLO_SERIAL, .peel = unrolls});
+  add_loop(p, &last, (hlo_loop){1, lanes, HLO_SERIAL, .peel = unrolls});
+  reads.depth = last.loops.count;
   add_loop(p, &reads, (hlo_loop){1, 1, .role = role});
-  add_loop(p, &reads, (hlo_loop){0, 1, .role = HLO_LANES});
-  add_loop(p, &last, (hlo_loop){0, lanes, .role = HLO_TASKS});
-  add_loop(p, &last,
-           (hlo_loop){1, even_step(hlo_stages_extent(stages, 1), lanes * SQUARES_IN_A_TASK, lanes),
-                      .role = HLO_TASKS});
-  add_loop(p, &last, (hlo_loop){0, lanes, HLO_SERIAL, .peel = role == HLO_UNROLLED});
-  add_loop(p, &last, (hlo_loop){1, lanes, HLO_SERIAL, .peel = role == HLO_UNROLLED});
-  add_loop(p, &last, (hlo_loop){0, 1, .role = role});
+  add_loop(p, &reads, (hlo_loop){down, 1, .role = HLO_LANES});
+  add_loop(p, &last, (hlo_loop){down, 1, .role = role});
   add_loop(p, &last, (hlo_loop){1, 1, .role = HLO_LANES});
+  p->schedule = (hlo_schedule){.stages = stages, .share_calls = p->schedule.share_calls};
   HLO_PUSH(p->job, p->schedule.nests, reads);
   HLO_PUSH(p->job, p->schedule.nests, last);
-  p->schedule.streaming = false;
   return true;
 }
 

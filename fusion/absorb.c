@@ -36,7 +36,7 @@ struct cluster {
   int64_t rows;  // that its inner reductions give, or 0
 
   // Of the op alone.
-  bool is_kernel, only_rows, has_math;
+  bool is_kernel, only_rows, has_math, computes;
   const char *refusal;  // why another kernel reads it from memory, if one does
   int64_t most_terms;
   cluster *last_reducer;  // the latest kernel with reductions to read it
@@ -64,6 +64,7 @@ static void survey(const absorber *a, const hlo_module *body, cluster *c) {
     if (op->opcode == HLO_OP_CHAIN) survey(a, op->callees[0], c);
     // Lowering recurses through index maps, so a kernel has room for fewer of those.
     c->op_count += hlo_op_has(op, HLO_INDEX_ONLY) && !hlo_splat(op) ? INDEX_MAP_OPS : 1;
+    c->computes |= op->operand_count && !hlo_op_has(op, HLO_INDEX_ONLY);
     c->has_math |= hlo_op_has(op, HLO_APPROXIMATE) || op->opcode == HLO_OP_LOOKUP;
     c->is_open &= !(a->device->has_routines && hlo_is_routine(op));
     if (!hlo_loops_over_terms(op)) continue;
@@ -127,7 +128,9 @@ static const char *try_absorbing(absorber *a, cluster *reader, cluster *own, hlo
     reader->rows = own->size;
     *use = (hlo_use){.aligned = true};
   } else {
-    double allowed = (double)own->size * (own->has_math || is_shared ? 1 : MAX_CHEAP_REPEATS);
+    // A kernel that only moves data is one that the fuser found too much to repeat.
+    bool repeats = own->computes && !own->has_math && !is_shared;
+    double allowed = (double)own->size * (repeats ? MAX_CHEAP_REPEATS : 1);
     if (own->reduction_count)
       return !once_a_row || !own->only_rows ? "its reduction does not follow its reader's rows"
              : a->device->keeps_rows        ? "it has too few rows for the threads"

@@ -27,13 +27,15 @@ static const backend opencl = {.kind = HLO_BACKEND_OPENCL};
               error.message);                                                                \
   } while (0)
 
-// x * 1.5 + 1.
+// x * 1.5 + 1, in two halves, of which one needs scratch when nothing is fused.
 static hlo_module *scale_module(hlo_type type, int64_t count) {
   hlo_builder *b = NULL;
   hlo_module *module = NULL;
   ASSERT_SUCCEEDS(hlo_builder_create("scale", &b, &error));
   hlo_op *x = hlo_parameter(b, 0, type, 1, &count, "x");
-  hlo_op *y = hlo_add(hlo_mul(x, hlo_scalar_like(x, 1.5)), hlo_scalar_like(x, 1));
+  hlo_op *y = hlo_add(
+      hlo_add(hlo_mul(x, hlo_scalar_like(x, 0.75)), hlo_mul(hlo_neg(x), hlo_scalar_like(x, -0.75))),
+      hlo_scalar_like(x, 1));
   ASSERT_SUCCEEDS(hlo_builder_finish(b, y, &module, &error));
   hlo_builder_destroy(b);
   return module;
