@@ -49,7 +49,7 @@ static LLVMValueRef pick_column(hlo_codegen *g, const hlo_value *x) {
       offsets->operand_count != 1 || offsets->coefficients[0] != lanes ||
       offsets->operands[0]->primitive != HLO_IR_LANE)
     return NULL;
-  LLVMValueRef rows[HLO_CPU_MOST_LANES], picks[HLO_CPU_MOST_LANES];
+  LLVMValueRef rows[HLO_CPU_MOST_LANES] = {0}, picks[HLO_CPU_MOST_LANES];
   for (int i = 0; i < lanes; i++)
     rows[i] = load_vector(
         g, x, advance(g, x->type, g->values[array->id], hlo_codegen_index(g, i * lanes)));

@@ -73,9 +73,9 @@ static hlo_op *inside(body *b, hlo_op *op) {
   return *known = hlo_draft_add(b->draft, &copy);
 }
 
-static const char *comment(const merger *m, const char *reason) {
+static const char *refusal_label(const merger *m, const char *reason) {
   if (!reason) return NULL;
-  return hlo_draft_text(m->r.draft, hlo_format(m->job, "// not fused into its reader: %s", reason));
+  return hlo_draft_text(m->r.draft, hlo_format(m->job, "not fused into its reader: %s", reason));
 }
 
 static const char *reasons_of(const merger *m, const cluster *c) {
@@ -96,12 +96,13 @@ static void build_fusion(merger *m, const cluster *c) {
     HLO_PUSH(m->job, results, inside(&b, c->outputs.at[i]));
   hlo_op *root = results.count == 1 ? results.at[0] : hlo_draft_tuple(b.draft, results);
   const hlo_module *callee = hlo_remove_dead_ops(m->job, hlo_draft_finish(b.draft, root));
-  hlo_op *fusion = hlo_draft_add(m->r.draft, &(hlo_op){.opcode = HLO_OP_FUSION,
-                                                       .operand_count = b.operands.count,
-                                                       .operands = b.operands.at,
-                                                       .callee_count = 1,
-                                                       .callees = &callee,
-                                                       .label = comment(m, reasons_of(m, c))});
+  hlo_op *fusion =
+      hlo_draft_add(m->r.draft, &(hlo_op){.opcode = HLO_OP_FUSION,
+                                          .operand_count = b.operands.count,
+                                          .operands = b.operands.at,
+                                          .callee_count = 1,
+                                          .callees = &callee,
+                                          .label = refusal_label(m, reasons_of(m, c))});
   for (int i = 0; i < results.count; i++)
     m->r.mapped[c->outputs.at[i]->id] =
         results.count == 1 ? fusion : hlo_draft_element(m->r.draft, fusion, i);
@@ -116,7 +117,7 @@ static void build(merger *m, cluster *c) {
   const hlo_op *op = c->members.at[0];
   for (int i = 0; i < op->operand_count; i++) outside(m, op->operands[i]);
   hlo_op *copy = m->r.mapped[op->id] = hlo_rewriter_copy(&m->r, op);
-  if (op->opcode == HLO_OP_FUSION) copy->label = comment(m, m->refusals[op->id]);
+  if (op->opcode == HLO_OP_FUSION) copy->label = refusal_label(m, m->refusals[op->id]);
 }
 
 static void build_after_inputs(merger *m, cluster *last) {

@@ -135,17 +135,11 @@ static void print_callee_names(printer *p, const hlo_op *op) {
   if (listed) hlo_print(&p->text, "}");
 }
 
-// A fusion's label that is written as a comment is printed as one, above it.
-static bool has_comment(const hlo_op *op) {
-  return op->opcode == HLO_OP_FUSION && op->label && !strncmp(op->label, "// ", 3) &&
-         !strpbrk(op->label, "\r\n");
-}
-
 static void print_attributes(printer *p, const hlo_op *op) {
   hlo_text *text = &p->text;
   hlo_print_attributes(text, op);
   print_callee_names(p, op);
-  if (op->label && !has_comment(op)) {
+  if (op->label) {
     hlo_print(text, ", metadata={op_name=");
     print_string(text, op->label);
     hlo_print(text, "}");
@@ -174,7 +168,6 @@ static void print_op(printer *p, const hlo_op *op) {
 static void print_body(printer *p, const hlo_module *module) {
   hlo_print(&p->text, " {\n");
   for (int id = 0; id < module->op_count; id++) {
-    if (has_comment(module->ops[id])) hlo_print(&p->text, "  %s\n", module->ops[id]->label);
     hlo_print(&p->text, "  %s", module->ops[id] == module->root ? "ROOT " : "");
     print_op(p, module->ops[id]);
     hlo_print(&p->text, "\n");

@@ -150,8 +150,8 @@ class Programs(unittest.TestCase):
         (self.folder / "outer.mlir").write_text(OUTER_PRODUCT)
         for backend in set(BACKENDS) - {"reference"}:
             dump = self.command("dump outer.mlir --stage fused", backend=backend)
-            self.assertEqual(dump.count("//"), 1)
-            self.assertRegex(dump, r"// not fused .* would repeat its work\n.* = f32\[64\] fusion")
+            self.assertEqual(dump.count("not fused"), 1)
+            self.assertRegex(dump, r"= f32\[64\] fusion.*not fused .* would repeat its work")
             (self.folder / "fused.hlo").write_text(dump)
             self.assertIn("exponential", self.command("dump fused.hlo"))
 

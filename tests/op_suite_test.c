@@ -49,11 +49,8 @@ static void add_comparisons(trial *t, hlo_op *x, hlo_op *y) {
 }
 
 static void add_conversions(trial *t, hlo_op *x) {
-  // Oclgrind takes an s64 to f32 by way of f64, and so rounds twice.
-  bool rounds_twice = hlo_op_type(x) == HLO_S64 && getenv("OCLGRIND_DATA_RACES");
   for (int i = 0; i < SAMPLE_TYPE_COUNT; i++)
-    if (!rounds_twice || sample_types[i] != HLO_F32)
-      trial_result(t, hlo_convert(x, sample_types[i]), "convert");
+    trial_result(t, trial_convert(x, sample_types[i]), "convert");
 }
 
 static void add_reduced_precisions(trial *t, hlo_op *x) {

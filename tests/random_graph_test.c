@@ -71,7 +71,7 @@ static hlo_op *partner(graph *g, hlo_type type) {
   switch (below(g, 4)) {
     case 0: return scalar(g, type);
     case 1: return source(g, type, g->rank, g->dims);
-    default: return hlo_convert(earlier(g), type);
+    default: return trial_convert(earlier(g), type);
   }
 }
 
@@ -93,7 +93,7 @@ static hlo_op *chain(graph *g, hlo_op *x) {
 // As in quantised inference, where a lookup table can stand for the lot.
 static hlo_op *chain_on_bytes(graph *g) {
   hlo_op *bytes = source(g, below(g, 2) ? HLO_U8 : HLO_S8, g->rank, g->dims);
-  return hlo_convert(chain(g, hlo_convert(bytes, random_type(g))), random_type(g));
+  return trial_convert(chain(g, trial_convert(bytes, random_type(g))), random_type(g));
 }
 
 // Works on x under its dimensions reversed, and comes back by a reshape or by transposing.
@@ -115,9 +115,9 @@ static hlo_op *step(graph *g) {
   hlo_type type = hlo_op_type(x);
   hlo_op *y = partner(g, type);
   switch (below(g, 14)) {
-    case 0: return hlo_convert(x, random_type(g));
+    case 0: return trial_convert(x, random_type(g));
     case 1: return chain(g, x);
-    case 2: return hlo_add(x, hlo_convert(chain_on_bytes(g), type));
+    case 2: return hlo_add(x, trial_convert(chain_on_bytes(g), type));
     case 3: return chain_on_bytes(g);
     case 4: return detour(g, x);
     case 5: return hlo_clamp(y, x, partner(g, type));

@@ -113,6 +113,12 @@ hlo_op *trial_parameter(trial *t, hlo_type type, int rank, const int64_t *dims,
   return parameter;
 }
 
+hlo_op *trial_convert(hlo_op *x, hlo_type type) {
+  // Oclgrind takes an s64 to f32 through f64, and so rounds twice.
+  bool rounds_twice = hlo_op_type(x) == HLO_S64 && type == HLO_F32 && getenv("OCLGRIND_DATA_RACES");
+  return hlo_convert(rounds_twice ? hlo_convert(x, HLO_F64) : x, type);
+}
+
 bool trial_can_apply(hlo_opcode opcode, hlo_type type) {
   const hlo_op_info *info = &hlo_op_table[opcode];
   // These do not promise 3 ulp. The accuracy tests hold each to its own bound.

@@ -37,6 +37,8 @@ hlo_op *trial_parameter(trial *t, hlo_type type, int rank, const int64_t *dims,
                         const void *elements);
 // Any element-wise op that needs no attribute or type, on operands that broadcast.
 hlo_op *trial_apply(hlo_opcode opcode, hlo_op *x, hlo_op *y);
+// hlo_convert, but by way of f64 where the device under test is known to go that way.
+hlo_op *trial_convert(hlo_op *x, hlo_type type);
 // Not the special functions, which have bounds and tests of their own, nor what makes a complex.
 bool trial_can_apply(hlo_opcode opcode, hlo_type type);
 // Adds a result, with the label that a failure gives.
