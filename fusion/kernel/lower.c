@@ -58,11 +58,10 @@ static val take_array(lowering *l, hlo_type type, int64_t size) {
 }
 
 static void release(lowering *l, const hlo_value *x, const hlo_storage *storages) {
-  // A small array is not shared, since one use at a variable place would keep it out of registers.
-  enum { MOST_IN_REGISTERS = 255 };
-  for (int i = 0; i < part_count(x); i++)
-    if (storages[i].array->size > MOST_IN_REGISTERS)
-      HLO_PUSH(l->job, l->spare_arrays, storages[i].array);
+  // A small accumulator is not shared: one use at a variable place would keep it out of registers.
+  enum { MOST_IN_REGISTERS = 256 };
+  if (x->primitive == HLO_IR_REDUCE && storages->array->size <= MOST_IN_REGISTERS) return;
+  for (int i = 0; i < part_count(x); i++) HLO_PUSH(l->job, l->spare_arrays, storages[i].array);
 }
 
 // Room for what the nest's loops from `level` on visit. A loop over a reduced axis takes room only
