@@ -185,7 +185,8 @@ hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
   measure(&p);
   if (hlo_has_inner_axes(stages))
     return hlo_schedule_reductions(
-        stages, (hlo_budget){(int)p.lanes, TASK_COST, p.cpu->avx512 ? 16 : 8, LOCAL_BYTES});
+        stages,
+        (hlo_budget){(int)p.lanes, TASK_COST, p.cpu->avx512 ? 16 : 8, LOCAL_BYTES, .items = 0});
   p.lanes = hlo_lanes_for(hlo_stages_extent(stages, 0), (int)p.lanes);
   p.schedule.share_calls = p.cost > INLINE_COST;
   p.schedule.streaming = p.bytes > p.cpu->cache_bytes;

@@ -200,6 +200,7 @@ hlo_device *hlo_opencl_open(hlo_job *job, const hlo_options *options, void *queu
   device->base = (hlo_device){
       .description = traits->description,
       .max_kernel_buffers = traits->max_kernel_buffers,
+      .keeps_rows = true,
       .compile = hlo_cl_compile,
       .dump = hlo_cl_dump,
       .run_on_host = hlo_cl_run_on_host,

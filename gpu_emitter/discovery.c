@@ -30,6 +30,8 @@ hlo_cl_traits hlo_cl_describe(hlo_job *job, cl_device_id id) {
   bool little_endian = QUERY(cl_bool, CL_DEVICE_ENDIAN_LITTLE);
   cl_device_fp_config floats = QUERY(cl_device_fp_config, CL_DEVICE_SINGLE_FP_CONFIG);
   size_t pointers = QUERY(size_t, CL_DEVICE_MAX_PARAMETER_SIZE) / sizeof(cl_ulong);
+  size_t group = QUERY(size_t, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  size_t first_dimension = QUERY(size_t, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   hlo_cl_traits traits = {
       .id = id,
       .type = QUERY(cl_device_type, CL_DEVICE_TYPE),
@@ -38,7 +40,7 @@ hlo_cl_traits hlo_cl_describe(hlo_job *job, cl_device_id id) {
       .doubles = strstr(query_any(job, id, CL_DEVICE_EXTENSIONS), "cl_khr_fp64") != NULL,
       .exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
       .max_kernel_buffers = pointers < INT_MAX ? (int)pointers : INT_MAX,
-      .max_group_size = QUERY(size_t, CL_DEVICE_MAX_WORK_ITEM_SIZES),
+      .max_group_size = group < first_dimension ? group : first_dimension,
       .max_allocation = QUERY(cl_ulong, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
   };
 

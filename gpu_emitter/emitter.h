@@ -7,7 +7,12 @@
 // The most that a work-item moves in one access, and what every buffer must be aligned to.
 enum { HLO_GPU_ACCESS_BYTES = 16 };
 
-// A task is a work-item, and neighbouring work-items take neighbouring vectors. No context.
+// The most work-items in a group: a whole number of every vendor's warps or wavefronts. Not tuned
+// on a GPU.
+enum { HLO_GPU_GROUP_SIZE = 256 };
+
+// A task is a work-item, or a work-group if it has items. Neighbouring work-items take neighbouring
+// vectors. The context is a size_t: the device's limit on a work-group.
 hlo_scheduler hlo_gpu_schedule;
 
 // Prints the unit as one OpenCL C 1.2 program. Returns whether that uses doubles.

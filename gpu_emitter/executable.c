@@ -4,8 +4,6 @@
 #include "gpu_emitter/emitter.h"
 #include "gpu_emitter/opencl.h"
 
-// A whole number of every vendor's warps or wavefronts. Not tuned on a GPU.
-enum { USUAL_GROUP_SIZE = 256 };
 // A loop may launch any number of kernels, and the driver holds memory for each event and each
 // queued command.
 enum { MAX_EVENTS = 256, MAX_QUEUED_TRIPS = 1024 };
@@ -53,17 +51,17 @@ typedef struct executable {
 static void release_program(void *program) { clReleaseProgram(program); }
 static void release_kernel(void *handle) { clReleaseKernel(handle); }
 
-static hlo_unit *lower(hlo_job *job, hlo_program *program) {
-  return hlo_program_lower(job, program, (hlo_target){0}, hlo_gpu_schedule, NULL);
+static hlo_unit *lower(hlo_job *job, const hlo_device *device, hlo_program *program) {
+  const size_t *most_items = &((const hlo_cl_device *)device)->traits.max_group_size;
+  return hlo_program_lower(job, program, (hlo_target){0}, hlo_gpu_schedule, most_items);
 }
 
 void hlo_cl_dump(hlo_job *job, hlo_device *device, hlo_program *program, hlo_dump_stage stage,
                  hlo_text *text) {
-  (void)device;
   if (stage == HLO_DUMP_KERNEL)
-    hlo_unit_print(lower(job, program), text);
+    hlo_unit_print(lower(job, device, program), text);
   else if (stage == HLO_DUMP_OPENCL)
-    hlo_opencl_print(lower(job, program), text);
+    hlo_opencl_print(lower(job, device, program), text);
   else
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "dump: that stage needs the cpu backend");
 }
@@ -121,14 +119,20 @@ static kernel load_kernel(hlo_job *job, const hlo_cl_traits *traits, cl_program 
   size_t tasks = (size_t)f->task_count;
   size_t most = kernel_limit(job, handle, traits->id, CL_KERNEL_WORK_GROUP_SIZE);
   size_t warp = kernel_limit(job, handle, traits->id, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
-  most = smaller(smaller(most, traits->max_group_size), USUAL_GROUP_SIZE);
+  most = smaller(smaller(most, traits->max_group_size), HLO_GPU_GROUP_SIZE);
+  size_t items = (size_t)f->item_count;
+  if (items > most)
+    hlo_job_fail(job, HLO_UNSUPPORTED,
+                 "opencl: a kernel needs work-groups of %zu, and %s allows it only %zu", items,
+                 traits->name, most);
+  if (items) return (kernel){handle, items, tasks * items};
   warp = smaller(warp, most);
   size_t group = smaller(most / warp * warp, round_up(tasks, warp));
   return (kernel){handle, group, round_up(tasks, group)};
 }
 
 static void load_launches(hlo_job *job, executable *exe, hlo_program *program, hlo_arena *owner) {
-  const hlo_unit *unit = lower(job, program);
+  const hlo_unit *unit = lower(job, &exe->device->base, program);
   hlo_text source = {.job = job};
   bool needs_doubles = hlo_opencl_print(unit, &source);
   cl_program built = hlo_cl_build(job, exe->device, source.chars, needs_doubles, owner);

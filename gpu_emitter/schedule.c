@@ -22,10 +22,11 @@ static bool is_long(const hlo_stages *stages) {
 }
 
 hlo_schedule hlo_gpu_schedule(const hlo_stages *stages, const void *context) {
-  (void)context;
+  int items = HLO_GPU_GROUP_SIZE;
+  while ((size_t)items > *(const size_t *)context) items /= 2;
   if (hlo_has_inner_axes(stages))
-    return hlo_schedule_reductions(stages,
-                                   (hlo_budget){.lanes = choose_lanes(stages), .accumulators = 1});
+    return hlo_schedule_reductions(
+        stages, (hlo_budget){.lanes = choose_lanes(stages), .accumulators = 1, .items = items});
   hlo_job *job = stages->graph->unit->job;
   hlo_stage nest = {.values = stages->writes};
   int lanes = hlo_lanes_for(hlo_stages_extent(stages, 0), choose_lanes(stages));

@@ -111,8 +111,14 @@ static void print_block(printer *p, const hlo_block *block, const char *indent) 
       case HLO_IR_ARGUMENT:
       case HLO_IR_BUFFER:
       case HLO_IR_TABLE: break;
+      case HLO_IR_BARRIER:
+        // Global too, since an item may go on to write in place what another has read.
+        hlo_print(&p->code, "%sbarrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n", indent);
+        break;
       case HLO_IR_LOCAL:
-        hlo_print(&p->code, "%s%s %s[%" PRId64 "];\n", indent, hlo_cl_type(s, v->type, 1), name,
+      case HLO_IR_COMMON:
+        hlo_print(&p->code, "%s%s%s %s[%" PRId64 "];\n", indent,
+                  v->primitive == HLO_IR_COMMON ? "__local " : "", hlo_cl_type(s, v->type, 1), name,
                   v->size);
         break;
       case HLO_IR_STORE: hlo_print(&p->code, "%s%s\n", indent, hlo_cl_store(s, v, indent)); break;
@@ -152,6 +158,8 @@ static void print_shared(printer *p, const hlo_function *f) {
 static void print_kernel(printer *p, const hlo_function *f) {
   begin_function(p, f);
   const hlo_cl_speller *s = &p->speller;
+  if (f->item_count)
+    hlo_print(&p->code, "\n__attribute__((reqd_work_group_size(%d, 1, 1)))", f->item_count);
   hlo_print(&p->code, "\n__kernel void %s(", f->name);
   for (int i = 0; i < f->arguments.count; i++) {
     const hlo_value *buffer = f->arguments.at[i];
@@ -159,7 +167,9 @@ static void print_kernel(printer *p, const hlo_function *f) {
               i < f->input_count ? "const " : "", hlo_cl_type(s, buffer->type, 1),
               s->names[buffer->id]);
   }
-  hlo_print(&p->code, ") {\n  if (get_global_id(0) >= %" PRId64 ") return;\n", f->task_count);
+  hlo_print(&p->code, ") {\n");
+  if (!f->item_count)
+    hlo_print(&p->code, "  if (get_global_id(0) >= %" PRId64 ") return;\n", f->task_count);
   print_block(p, &f->body, "  ");
   hlo_print(&p->code, "}\n");
 }

@@ -3,7 +3,7 @@
 find_file(OCLGRIND_ICD liboclgrind-rt-icd.so PATHS /usr /usr/local PATH_SUFFIXES lib/oclgrind lib)
 if(HLOFUSE_OPENCL AND OCLGRIND_ICD)
   add_test(NAME oclgrind COMMAND hlofuse-tests --filter
-                                 "@(op_suite/|numerics/|random_graph/@(exact|fusion))*_on_opencl")
+                                 "@(op_suite/|numerics/|random_rows/|random_graph/@(exact|fusion))*_on_opencl")
   # Oclgrind leaks, and frees with the wrong operator.
   set(environment ${HLOFUSE_TEST_ENVIRONMENT})
   list(TRANSFORM environment APPEND :alloc_dealloc_mismatch=0:detect_leaks=0 REGEX ^ASAN)

@@ -88,6 +88,14 @@ void hlo_emit_store(hlo_emitter *e, const hlo_storage *storage, hlo_value *value
         hlo_lower_convert(value, value->type, storage->array->type));
 }
 
+hlo_value *hlo_emit_load_at(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_type type) {
+  return hlo_lower_convert(load(e, array, index, constant(e, 1)), array->type, type);
+}
+
+void hlo_emit_store_at(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_value *value) {
+  store(e, array, index, constant(e, 1), hlo_lower_convert(value, value->type, array->type));
+}
+
 // `callee` as a function of whole vectors.
 static const hlo_function *instance(const hlo_schedule *schedule, const hlo_function *callee,
                                     int lanes) {

@@ -19,11 +19,12 @@ hlo_function *hlo_function_create(hlo_unit *unit, const char *name) {
 static bool is_ordered(const hlo_value *x) {
   switch (x->primitive) {
     case HLO_IR_STORE:
+    case HLO_IR_BARRIER:
     case HLO_IR_LOOP: return true;
     case HLO_IR_LOAD:
     case HLO_IR_GATHER: {
       const hlo_value *array = x->operands[0];
-      return array->primitive == HLO_IR_LOCAL ||
+      return array->primitive == HLO_IR_LOCAL || array->primitive == HLO_IR_COMMON ||
              (array->primitive == HLO_IR_BUFFER &&
               array->bits >= (uint64_t)array->function->input_count);
     }
@@ -241,8 +242,8 @@ void hlo_function_finish(hlo_function *f) {
   f->cost = 0;
   for (int id = f->values.count - 1; id >= 0; id--) {
     const hlo_value *x = f->values.at[id];
-    live[id] |=
-        x == f->result || x->body || x->primitive == HLO_IR_STORE || x->primitive == HLO_IR_WRITE;
+    live[id] |= x == f->result || x->body || x->primitive == HLO_IR_STORE ||
+                x->primitive == HLO_IR_WRITE || x->primitive == HLO_IR_BARRIER;
     if (!live[id]) continue;
     f->cost += hlo_ir_cost(x);
     for (int i = 0; i < x->operand_count; i++) live[x->operands[i]->id] = true;

@@ -163,6 +163,76 @@ static void fill(lowering *l, const hlo_value *reduction, hlo_storage *target) {
   sweep(l, target, (nest){.body = fill_body, .reduction = reduction, .target = target});
 }
 
+// Items. Each has its own copy of all local memory, and so its own share of a reduction.
+
+static val item_number(hlo_function *kernel, val guard) {
+  return hlo_ir_make(kernel, &(hlo_value){.primitive = HLO_IR_ITEM,
+                                          .type = HLO_INDEX,
+                                          .size = kernel->item_count,
+                                          .operand_count = guard != NULL,
+                                          .operands = &guard});
+}
+
+// Begins a loop that has one trip if `room` is positive, and otherwise none.
+static val begin_guard(val room) {
+  hlo_function *kernel = room->function;
+  return hlo_ir_begin_loop(
+      lesser(greater(room, hlo_index_constant(kernel, 0)), hlo_index_constant(kernel, 1)));
+}
+
+static void barrier(hlo_function *kernel) {
+  hlo_ir_make(kernel, &(hlo_value){.primitive = HLO_IR_BARRIER, .type = HLO_PRED});
+}
+
+// Combines the items' shares of one result in a fixed tree, and gives each item the whole.
+static void gather_shares_body(const nest *n, hlo_emitter *e) {
+  hlo_function *kernel = e->copier.into;
+  int count = part_count(n->reduction);
+  val *common = HLO_NEW(kernel->unit->job, val, 3 * count), *sums = common + count;
+  val *values = sums + count, item = item_number(kernel, NULL);
+  for (int i = 0; i < count; i++) {
+    common[i] = hlo_ir_make(kernel, &(hlo_value){.primitive = HLO_IR_COMMON,
+                                                 .type = n->target[i].array->type,
+                                                 .size = kernel->item_count,
+                                                 .bits = (uint64_t)i});
+    values[i] = hlo_emit_load(e, &n->target[i], n->reduction->operands[i]->type);
+    hlo_emit_store_at(e, common[i], item, values[i]);
+  }
+  barrier(kernel);
+  for (int half = kernel->item_count / 2; half; half /= 2) {
+    val distance = hlo_index_constant(kernel, half), guard = begin_guard(sub(distance, item));
+    for (int i = 0; i < count; i++) {
+      sums[i] = hlo_emit_load_at(e, common[i], item, values[i]->type);
+      values[i] = hlo_emit_load_at(e, common[i], add(item, distance), values[i]->type);
+    }
+    combine(n, e, sums);
+    for (int i = 0; i < count; i++) hlo_emit_store_at(e, common[i], item, values[i]);
+    hlo_ir_end_loop(guard);
+    barrier(kernel);
+  }
+  val first = hlo_index_constant(kernel, 0);
+  for (int i = 0; i < count; i++)
+    hlo_emit_store(e, &n->target[i], hlo_emit_load_at(e, common[i], first, values[i]->type));
+  barrier(kernel);  // the next result uses the same arrays
+}
+
+static void walk_items(lowering *l, const nest *n, int level, const hlo_point *point) {
+  hlo_loop loop = n->loops[level];
+  hlo_point inside = *point;
+  hlo_tile *tile = &inside.tiles[loop.axis];
+  val room = hlo_index_add(tile->span, -loop.step, item_number(l->kernel, NULL));
+  val guard = room->low > 0 ? NULL : begin_guard(room);
+  // The position depends on the guard, so that no read is hoisted out of it.
+  val item = item_number(l->kernel, guard), step = constant(l, loop.step);
+  *tile = (hlo_tile){hlo_index_add(tile->origin, loop.step, item),
+                     tile->span->multiple % loop.step
+                         ? lesser(hlo_index_add(tile->span, -loop.step, item), step)
+                         : step,
+                     loop.step};
+  walk(l, n, level + 1, &inside);
+  if (guard) hlo_ir_end_loop(guard);
+}
+
 // Loops.
 
 // Walks the tiles that start at `begin`, `begin` + step, ... before `end` in the enclosing tile.
@@ -278,6 +348,10 @@ static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *
   }
   if (n.reduction) fill(l, n.reduction, n.target);
   walk(l, &n, 0, &point);
+  for (int i = 0; n.reduction && i < n.loop_count; i++)
+    if (n.loops[i].role == HLO_ITEMS)
+      sweep(l, n.target,
+            (nest){.body = gather_shares_body, .reduction = n.reduction, .target = n.target});
   for (int i = 0; n.target && i < values.count; i++) l->stored[values.at[i]->id] = &n.target[i];
 }
 
@@ -302,6 +376,7 @@ static void walk_loop(lowering *l, const nest *n, int level, const hlo_point *po
         walk_tiles(l, n, level, point, constant(l, at),
                    lesser(tile.span, constant(l, at + loop.step)));
       return;
+    case HLO_ITEMS: walk_items(l, n, level, point); return;
     case HLO_TASKS: inside.tiles[loop.axis] = task_tile(l, n, level); break;
     case HLO_LANES: inside.lanes = (int)tile.size; inside.lane_axis = loop.axis;
   }
@@ -357,6 +432,7 @@ hlo_function *hlo_lower(const hlo_schedule *schedule) {
   hlo_function_copy_buffers(l.kernel, graph);
 
   const hlo_stage *last = &schedule->nests.at[schedule->nests.count - 1];
+  l.kernel->item_count = schedule->item_count;
   l.kernel->task_count = 1;
   for (int i = 0; i < last->loops.count && last->loops.at[i].role == HLO_TASKS; i++)
     l.kernel->task_count *= task_trips(&l, last->loops.at[i]);

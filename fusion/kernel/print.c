@@ -54,6 +54,10 @@ static void print_block(printer *p, const hlo_block *block) {
     const hlo_value *x = block->values.at[i];
     if (hlo_ir_is_constant(x) || is_argument(x)) continue;
     hlo_print(p->text, "%*s", indent, "");
+    if (x->primitive == HLO_IR_BARRIER) {
+      hlo_print(p->text, "%s\n", primitive_names[x->primitive]);
+      continue;
+    }
     if (x->primitive != HLO_IR_STORE) {
       p->numbers[x->id] = p->next_number++;
       print_use(p, "", x);

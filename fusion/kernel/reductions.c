@@ -15,6 +15,8 @@ enum {
   SHUFFLED_STRIDE = 4,
   GATHER_COST = 8,  // in loads that are shuffled
   MOST_STAGES = 63,
+  FEWEST_ITEMS = 16,       // that are worth the barriers. Not tuned on a GPU.
+  COMMON_ELEMENTS = 2048,  // of up to 8 bytes: half of the least that OpenCL gives a work-group
 };
 
 typedef struct planner {
@@ -22,10 +24,12 @@ typedef struct planner {
   const hlo_stages *stages;
   hlo_values values;
   hlo_budget budget;
-  int along;      // the parallel axis that runs along a row of results; 0 if there is only one
-  int lanes;      // across results
-  int64_t rows;   // in a block
-  int64_t width;  // of the tile of results that reductions fill at a time
+  int along;        // the parallel axis that runs along a row of results; 0 if there is only one
+  int lanes;        // across results
+  int64_t rows;     // in a block
+  int64_t width;    // of the tile of results that reductions fill at a time
+  int items;        // that share a task, or 0
+  bool whole_rows;  // some reduction is computed once for a row
 } planner;
 
 static int64_t extent(const planner *p, int axis) { return hlo_stages_extent(p->stages, axis); }
@@ -97,6 +101,15 @@ static int result_axis(const planner *p, const hlo_value *x) {
   return is_per_row(p, x) ? 0 : p->along;
 }
 
+// Whether the items of a task, if it has them, share the reduction. Otherwise it is made by the
+// item that needs it.
+static bool is_for_all_items(const planner *p, const hlo_value *reduction) {
+  return !p->whole_rows || is_per_row(p, reduction);
+}
+static bool is_shared(const planner *p, const hlo_value *reduction) {
+  return p->items && is_for_all_items(p, reduction);
+}
+
 // Whether its lanes run across its terms.
 static bool is_across(const planner *p, const hlo_value *reduction) {
   int last = last_axis(reduction->bits), results = result_axis(p, reduction);
@@ -165,21 +178,23 @@ static void schedule_across_terms(const planner *p, hlo_stage *stage) {
   // The few results of a short row are made side by side, and share the work on each term.
   bool together = results && extent(p, results) <= SHORT_ROW && p->width >= extent(p, results);
   int64_t vectors = extent(p, last) / lanes;
-  int64_t count = together || vectors < 8 ? 1 : unrolling(p, reduction, vectors, 4);
+  bool shared = is_shared(p, reduction);
+  int64_t count = shared || together || vectors < 8 ? 1 : unrolling(p, reduction, vectors, 4);
   if (!together) add_loop(p, stage, results, 1, HLO_SERIAL);
   add_outer_term_loops(p, stage);
   // Unrolled sums are added together in a level of their own, before their lanes are.
   if (count > 1 && extent(p, last) <= lanes * count * TERMS_PER_SUM)
     add_loop(p, stage, last, lanes * count * TERMS_PER_SUM, HLO_SERIAL);
-  add_term_loops(p, stage, last, lanes * count,
+  add_term_loops(p, stage, last, lanes * (shared ? p->items : count),
                  count > 1 || (p->budget.task_cost &&
                                term_cost(p, reduction, reduction->bits) <= PEELED_COST));
   if (together) add_loop(p, stage, results, 1, HLO_UNROLLED);
-  add_vector(p, stage, last, lanes, HLO_UNROLLED);
+  add_vector(p, stage, last, lanes, shared ? HLO_ITEMS : HLO_UNROLLED);
 }
 
 static void schedule_reduction(const planner *p, hlo_stage *stage) {
-  (is_across(p, stage->values.at[0]) ? schedule_across_terms : schedule_along_results)(p, stage);
+  const hlo_value *x = stage->values.at[0];
+  (is_shared(p, x) || is_across(p, x) ? schedule_across_terms : schedule_along_results)(p, stage);
 }
 
 // ---- The kernel
@@ -208,6 +223,24 @@ static void choose_tiles(planner *p) {
     p->rows *= 2;
   if (!p->along && any_across && !any_along) p->lanes = (int)least(p->lanes, p->rows);
   p->width = p->lanes * (any_along ? count : 1);
+}
+
+// Items share a row of results and its reductions, or else the reductions of one tile of results,
+// if those run along memory. Returns how many, or 0 if the rows are short.
+static int choose_items(const planner *p) {
+  if (p->stages->serial_axes) return 0;
+  int64_t vectors = p->whole_rows ? hlo_ceil_div(extent(p, p->along), p->width) : 0, parts = 0;
+  for (int i = 0; i < p->values.count; i++) {
+    const hlo_value *x = p->values.at[i];
+    if (x->primitive != HLO_IR_REDUCE || !is_for_all_items(p, x)) continue;
+    if (combiner_of(x)->in_order || (!p->whole_rows && !is_across(p, x))) return 0;
+    int64_t own = hlo_ceil_div(extent(p, last_axis(x->bits)), p->budget.lanes);
+    if (own > vectors) vectors = own;
+    parts += combiner_of(x)->count;
+  }
+  int items = p->budget.items;
+  while (items && (items / 2 >= vectors || items * parts > COMMON_ELEMENTS)) items /= 2;
+  return items < FEWEST_ITEMS ? 0 : items;
 }
 
 // Whether to keep a costly value of a block of rows, which the stages in the mask `users` need.
@@ -279,16 +312,16 @@ hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget
                .budget = budget};
   choose_axes(&p);
   choose_tiles(&p);
-  bool whole_rows = false;
   for (int i = 0; i < p.values.count; i++)
-    whole_rows |= p.values.at[i]->primitive == HLO_IR_REDUCE && is_per_row(&p, p.values.at[i]);
-  if (!whole_rows) p.rows = 1;
+    p.whole_rows |= p.values.at[i]->primitive == HLO_IR_REDUCE && is_per_row(&p, p.values.at[i]);
+  if (!p.whole_rows) p.rows = 1;
+  p.items = choose_items(&p);
 
   // A task takes whole blocks of rows, or if one row is too much, whole tiles of one.
   int64_t length = extent(&p, p.along), row_count = p.along ? extent(&p, 0) : 1;
   double rows_per_task = (double)budget.task_cost / (total_cost(&p) + 1) * (double)row_count;
   int64_t tiles = hlo_ceil_div(length, p.width);
-  if (!whole_rows && rows_per_task < 1) tiles = 1 + (int64_t)(rows_per_task * (double)tiles);
+  if (!p.whole_rows && rows_per_task < 1) tiles = 1 + (int64_t)(rows_per_task * (double)tiles);
   hlo_stage last = {.values = p.stages->writes};
   if (p.along)
     add_loop(&p, &last, 0, p.rows * (1 + (int64_t)(rows_per_task / (double)p.rows)), HLO_TASKS);
@@ -299,15 +332,18 @@ hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget
   for (int axis = 1; axis < stages->axes.count; axis++)
     if (stages->serial_axes >> axis & 1) add_loop(&p, &last, axis, 1, HLO_SERIAL);
   HLO_PUSH(p.job, last.loops,
-           (hlo_loop){p.along, p.width, HLO_SERIAL,
+           (hlo_loop){p.along, p.width * (p.items && p.whole_rows ? p.items : 1), HLO_SERIAL,
                       .peel = p.width > p.lanes ||
-                              (whole_rows && term_cost(&p, p.stages->writes.at[0],
-                                                       1ULL << p.along) <= PEELED_COST)});
+                              (p.whole_rows && term_cost(&p, p.stages->writes.at[0],
+                                                         1ULL << p.along) <= PEELED_COST)});
+  // Items take a tile of the row each. If they share one tile's reductions, the first writes it.
+  if (p.items && p.whole_rows) add_loop(&p, &last, p.along, p.width, HLO_ITEMS);
   int tile_depth = last.loops.count;
+  if (p.items && !p.whole_rows) add_loop(&p, &last, p.along, p.width, HLO_ITEMS);
   add_vector(&p, &last, p.along, p.lanes, HLO_SERIAL);
 
-  hlo_schedule schedule = {.stages = p.stages};
-  hlo_values staged = choose_stages(&p, whole_rows || (!p.along && !stages->serial_axes));
+  hlo_schedule schedule = {.stages = p.stages, .item_count = p.items};
+  hlo_values staged = choose_stages(&p, p.whole_rows || (!p.along && !stages->serial_axes));
   for (int i = staged.count - 1; i >= 0; i--) {
     hlo_value *x = staged.at[i];
     bool is_reduction = x->primitive == HLO_IR_REDUCE;

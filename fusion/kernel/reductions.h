@@ -13,6 +13,7 @@ typedef struct hlo_budget {
   int64_t task_cost;    // about the instructions in a task; 0 for the least work that there can be
   int accumulators;     // vectors that a reduction may keep in registers
   int64_t local_bytes;  // for values that several passes over a row share
+  int items;            // the most that may share a task: a power of two, or 0
 } hlo_budget;
 
 // Each reduction has its lanes along the results or along its terms, whichever gathers less. Those

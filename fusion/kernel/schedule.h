@@ -7,6 +7,9 @@
 typedef enum hlo_role {
   HLO_SERIAL,
   HLO_TASKS,  // spread over threads or work-items; only the leading loops of the last stage
+  // Spread over the items of a task, which all run the loops outside it. The last stage must have
+  // one. Any other stage may have one only over a reduced axis, and only outside the last stage's.
+  HLO_ITEMS,
   HLO_UNROLLED,
   HLO_LANES,  // a stage's innermost loop, across the tile of the loop around it: a power of two
 } hlo_role;
@@ -33,6 +36,7 @@ typedef struct hlo_stage {
 typedef struct hlo_schedule {
   const hlo_stages *stages;
   HLO_LIST(hlo_stage) nests;  // producers first
+  int item_count;             // a power of two that covers the trips of each loop over items, or 0
   bool streaming;             // writes bypass the caches
   bool share_calls;           // pure functions are called, not inlined
 } hlo_schedule;
