@@ -17,15 +17,15 @@ static const char *const algorithms[] = WORDS(
     "dot_tf32_tf32_f32", "dot_tf32_tf32_f32_x3", "dot_f32_f32_f32",
     "dot_f64_f64_f64", "dot_bf16_bf16_f32_x9");
 
-#define NUMBER(key)           {.name = key, .form = HLO_AS_NUMBER}
-#define LIST(key)             {.name = key, .form = HLO_AS_LIST}
-#define WORD(key, list)       {.name = key, .form = HLO_AS_WORD, .words = list}
-#define MAYBE(key, as, list)  {.name = key, .form = as, .words = list, .optional = true}
+#define NUMBER(key)           {.name = (key), .form = HLO_AS_NUMBER}
+#define LIST(key)             {.name = (key), .form = HLO_AS_LIST}
+#define WORD(key, list)       {.name = (key), .form = HLO_AS_WORD, .words = (list)}
+#define MAYBE(key, as, list)  {.name = (key), .form = (as), .words = (list), .optional = true}
 #define MAYBE_LIST(key)       MAYBE(key, HLO_AS_LIST, NULL)
 #define FLAG(key)             MAYBE(key, HLO_AS_WORD, flags)
 #define PRECISION             MAYBE("operand_precision", HLO_AS_WORDS, precisions)
-#define GROUP(key, as)        {.name = key, .form = as}
-#define PART(key)             {.name = key, .form = HLO_AS_PART}
+#define GROUP(key, as)        {.name = (key), .form = (as)}
+#define PART(key)             {.name = (key), .form = HLO_AS_PART}
 #define WINDOW                GROUP("window", HLO_AS_WINDOW), PART("stride"), PART("low padding"), \
                               PART("high padding"), PART("lhs_dilate"), PART("rhs_dilate"), \
                               PART("rhs_reversal")

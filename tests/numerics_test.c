@@ -32,6 +32,9 @@ static hlo_op *registered(hlo_op *x, const char *name) {
 }
 
 static hlo_op *relu(hlo_op *x) { return registered(x, "Relu"); }
+static hlo_op *capped_relu(hlo_op *x, hlo_op *cap) {
+  return hlo_clamp(hlo_scalar_like(x, 0), x, cap);
+}
 static hlo_op *relu6(hlo_op *x) { return registered(x, "Relu6"); }
 
 // The numerator of a softmax. It is exp(0) for the largest only if the product is not contracted.
@@ -86,6 +89,7 @@ static const row rows[] = {
     BINARY(F32, leaky_relu, 1, 2, 1),
     UNARY(F32, relu, NAN, NAN),
     UNARY(F32, relu6, NAN, NAN),
+    BINARY(F32, capped_relu, NAN, 3, NAN),
     UNARY(F32, square_less_one, 0x1.001p0, 0x1p-11),
     BINARY(F16, add_and_take_away, 1, 2048, 0),
     BINARY(BF16, add_and_take_away, 1, 256, 0),

@@ -144,20 +144,21 @@ static val float_op(hlo_opcode opcode, val const *x) {
   }
 }
 
+static val plain_op(hlo_opcode opcode, val const *x) {
+  if (opcode == HLO_OP_MAX || opcode == HLO_OP_MIN)
+    return extreme(opcode == HLO_OP_MAX, x[0], x[1]);
+  return hlo_ir_is_float(x[0]->type) ? float_op(opcode, x) : integer_op(opcode, x);
+}
+
 static val arithmetic(const hlo_op *op, val const *x) {
   switch (op->opcode) {
     case HLO_OP_COMPARE: return compare(hlo_op_number(op, HLO_COMPARE_DIRECTION), x[0], x[1]);
-    case HLO_OP_MAX: return extreme(true, x[0], x[1]);
-    case HLO_OP_MIN: return extreme(false, x[0], x[1]);
     case HLO_OP_CLAMP: return extreme(false, extreme(true, x[0], x[1]), x[2]);
-    default:
-      return hlo_ir_is_float(x[0]->type) ? float_op(op->opcode, x) : integer_op(op->opcode, x);
+    default: return plain_op(op->opcode, x);
   }
 }
 
-val hlo_lower_binary(hlo_opcode opcode, val a, val b) {
-  return arithmetic(&(hlo_op){.opcode = opcode}, (val[]){a, b, NULL});
-}
+val hlo_lower_binary(hlo_opcode opcode, val a, val b) { return plain_op(opcode, (val[]){a, b}); }
 
 val hlo_lower_scalar_module(const hlo_module *module, val const *arguments, int result) {
   hlo_function *f = arguments[0]->function;
@@ -166,8 +167,8 @@ val hlo_lower_scalar_module(const hlo_module *module, val const *arguments, int 
   val *values = HLO_NEW(f->unit->job, val, module->op_count);
   for (int id = 0; id <= root->id; id++) {
     const hlo_op *op = module->ops[id];
-    val operands[3] = {0};
-    for (int i = 0; i < op->operand_count && i < 3; i++) operands[i] = values[op->operands[i]->id];
+    val *operands = HLO_NEW(f->unit->job, val, op->operand_count);
+    for (int i = 0; i < op->operand_count; i++) operands[i] = values[op->operands[i]->id];
     if (op->opcode == HLO_OP_PARAMETER)
       values[id] = arguments[hlo_op_number(op, HLO_PARAMETER_NUMBER)];
     else if (op->opcode == HLO_OP_CONSTANT && op->shape->element_count == 1)

@@ -13,8 +13,8 @@ enum {
   SUMS_IN_FLIGHT = 8,
   SHORT_ROW = 4,
   SHUFFLED_STRIDE = 4,
-  GATHER_COST = 8,  // in loads that are shuffled
-  MOST_STAGES = 63,
+  GATHER_COST = 8,         // in loads that are shuffled
+  MOST_KEPT_VALUES = 32,   // so that every stage has a bit in a mask
   FEWEST_ITEMS = 16,       // that are worth the barriers. Not tuned on a GPU.
   COMMON_ELEMENTS = 2048,  // of up to 8 bytes: half of the least that OpenCL gives a work-group
 };
@@ -268,9 +268,9 @@ static hlo_values choose_stages(planner *p, bool keeps_values) {
     hlo_value *x = p->values.at[i];
     uint64_t own = x->primitive == HLO_IR_WRITE ? 1 : users[x->id];
     if (x->primitive == HLO_IR_REDUCE ||
-        (keeps_values && staged.count < MOST_STAGES / 2 && is_worth_keeping(p, x, own))) {
+        (keeps_values && staged.count < MOST_KEPT_VALUES && is_worth_keeping(p, x, own))) {
       HLO_PUSH(p->job, staged, x);
-      own = 1ULL << least(staged.count, MOST_STAGES);
+      own = 1ULL << (unsigned)staged.count % 64;
     }
     for (int k = 0; k < x->operand_count; k++) users[x->operands[k]->id] |= own;
   }

@@ -42,10 +42,11 @@ bool hlo_check_dimensions(hlo_inference *in, const hlo_op *op, int attribute, in
   hlo_ints list = op->attributes[attribute];
   for (int i = 0; i < list.count; i++) {
     if (!check_entry(in, op, attribute, i, 0, rank - 1)) return false;
-    if (*taken >> list.at[i] & 1)
+    uint64_t bit = UINT64_C(1) << (list.at[i] & 63);
+    if (*taken & bit)
       return hlo_reject(in, "%s: dimension %" PRId64 " is used twice", name_of(op, attribute),
                         list.at[i]);
-    *taken |= UINT64_C(1) << list.at[i];
+    *taken |= bit;
   }
   return true;
 }
