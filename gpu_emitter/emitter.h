@@ -2,7 +2,7 @@
 #ifndef HLO_GPU_EMITTER_EMITTER_H
 #define HLO_GPU_EMITTER_EMITTER_H
 
-#include "fusion/program.h"
+#include "gpu_emitter/small_loops.h"
 
 // The most that a work-item moves in one access, and what every buffer must be aligned to.
 enum { HLO_GPU_ACCESS_BYTES = 16 };
@@ -15,7 +15,8 @@ enum { HLO_GPU_GROUP_SIZE = 256 };
 // vectors. The context is a size_t: the device's limit on a work-group.
 hlo_scheduler hlo_gpu_schedule;
 
-// Prints the unit as one OpenCL C 1.2 program. Returns whether that uses doubles.
-bool hlo_opencl_print(const hlo_unit *unit, hlo_text *text);
+// Prints the unit and its small loops as one OpenCL C 1.2 program. Returns whether that uses
+// doubles.
+bool hlo_opencl_print(const hlo_unit *unit, const hlo_small_loops *small, hlo_text *text);
 
 #endif

@@ -17,6 +17,7 @@ typedef struct launch {
   const kernel *kernel;
   int place_count;
   const hlo_place *places;
+  int most_trips;  // not 0 if this, the first launch of a small loop, stands for the whole loop
   // When profiling, of the latest execution.
   int64_t count;
   double seconds;
@@ -58,12 +59,15 @@ static hlo_unit *lower(hlo_job *job, const hlo_device *device, hlo_program *prog
 
 void hlo_cl_dump(hlo_job *job, hlo_device *device, hlo_program *program, hlo_dump_stage stage,
                  hlo_text *text) {
-  if (stage == HLO_DUMP_KERNEL)
+  if (stage == HLO_DUMP_KERNEL) {
     hlo_unit_print(lower(job, device, program), text);
-  else if (stage == HLO_DUMP_OPENCL)
-    hlo_opencl_print(lower(job, device, program), text);
-  else
+  } else if (stage == HLO_DUMP_OPENCL) {
+    const hlo_unit *unit = lower(job, device, program);
+    hlo_small_loops small = hlo_find_small_loops(program, unit, device->max_kernel_buffers);
+    hlo_opencl_print(unit, &small, text);
+  } else {
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "dump: that stage needs the cpu backend");
+  }
 }
 
 static const char *build_log(hlo_job *job, cl_program built, cl_device_id id) {
@@ -131,21 +135,41 @@ static kernel load_kernel(hlo_job *job, const hlo_cl_traits *traits, cl_program 
   return (kernel){handle, group, round_up(tasks, group)};
 }
 
+static launch keep_launch(hlo_job *job, const kernel *k, int place_count, const hlo_place *places,
+                          hlo_arena *owner) {
+  places = hlo_job_require(job, hlo_arena_copy(owner, places, (size_t)place_count, sizeof *places));
+  return (launch){k, place_count, .places = places};
+}
+
+static void load_small_loop(hlo_job *job, executable *exe, cl_program built,
+                            const hlo_small_loop *loop, hlo_arena *owner) {
+  kernel *k = HLO_NEW_IN(job, owner, kernel, 1);
+  *k = load_kernel(job, &exe->device->traits, built,
+                   &(hlo_function){.name = loop->name, .task_count = loop->task_count}, owner);
+  k->global_size = k->group_size;
+  launch *first = &exe->launches[hlo_first_launch(loop->step)];
+  *first = keep_launch(job, k, loop->places.count, loop->places.at, owner);
+  first->most_trips = loop->most_trips;
+}
+
 static void load_launches(hlo_job *job, executable *exe, hlo_program *program, hlo_arena *owner) {
   const hlo_unit *unit = lower(job, &exe->device->base, program);
+  hlo_small_loops small = hlo_find_small_loops(program, unit, exe->device->base.max_kernel_buffers);
   hlo_text source = {.job = job};
-  bool needs_doubles = hlo_opencl_print(unit, &source);
+  bool needs_doubles = hlo_opencl_print(unit, &small, &source);
   cl_program built = hlo_cl_build(job, exe->device, source.chars, needs_doubles, owner);
   kernel *kernels = HLO_NEW_IN(job, owner, kernel, unit->kernels.count);
   for (int i = 0; i < unit->kernels.count; i++)
-    kernels[i] = load_kernel(job, &exe->device->traits, built, unit->kernels.at[i], owner);
+    if (small.is_launched[i])
+      kernels[i] = load_kernel(job, &exe->device->traits, built, unit->kernels.at[i], owner);
 
   for (int i = 0; i < exe->launch_count; i++) {
     const hlo_launch *planned = &program->launches.at[i];
-    const hlo_place *places = hlo_job_require(
-        job, hlo_arena_copy(owner, planned->places, (size_t)planned->place_count, sizeof *places));
-    exe->launches[i] = (launch){&kernels[planned->kernel], planned->place_count, .places = places};
+    exe->launches[i] =
+        keep_launch(job, &kernels[planned->kernel], planned->place_count, planned->places, owner);
   }
+  for (int i = 0; i < small.loops.count; i++)
+    load_small_loop(job, exe, built, &small.loops.at[i], owner);
 }
 
 static hlo_steps keep_steps(hlo_job *job, hlo_steps steps, hlo_arena *owner) {
@@ -285,7 +309,34 @@ static int read_branch(hlo_job *job, const execution *run, const hlo_step *step)
 
 static void queue_steps(hlo_job *job, const execution *run, hlo_steps steps);
 
+// Queues a small loop's kernel for its next trips, of which there are `left`, or an unknown number
+// if that is negative.
+static int queue_trips(hlo_job *job, const execution *run, launch *loop, int64_t left) {
+  cl_int trips = left < 0 || left > loop->most_trips ? loop->most_trips : (cl_int)left;
+  hlo_cl_check(
+      job, clSetKernelArg(loop->kernel->handle, (cl_uint)loop->place_count, sizeof trips, &trips),
+      "passing a trip count to a kernel");
+  queue_launch(job, run, loop);
+  return trips;
+}
+
+static void queue_small_loop(hlo_job *job, const execution *run, const hlo_step *step,
+                             launch *loop) {
+  for (int64_t left = step->trip_count; left != 0;) {
+    int trips = queue_trips(job, run, loop, left);
+    if (left < 0 && read_branch(job, run, step)) return;
+    if (left > 0) left -= trips;
+    // Or the driver might send several launches to the device as one batch.
+    if (left > 0) hlo_cl_check(job, clFinish(run->exe->device->queue), "waiting for a loop");
+  }
+}
+
 static void queue_loop(hlo_job *job, const execution *run, const hlo_step *step) {
+  int first = hlo_first_launch(step);
+  if (first >= 0 && run->exe->launches[first].most_trips) {
+    queue_small_loop(job, run, step, &run->exe->launches[first]);
+    return;
+  }
   for (int64_t trip = 0; trip != step->trip_count; trip++) {
     queue_steps(job, run, step->blocks[HLO_WHILE_CONDITION]);
     if (step->trip_count < 0 && read_branch(job, run, step)) return;

@@ -88,7 +88,7 @@ static void begin_function(printer *p, const hlo_function *f) {
   if (f->result) HLO_PUSH(job, used, f->result);
   collect(job, &f->body, &used);
 
-  p->speller = (hlo_cl_speller){job, HLO_S32, HLO_NEW(job, const char *, f->values.count)};
+  p->speller = (hlo_cl_speller){job, HLO_S32, .names = HLO_NEW(job, const char *, f->values.count)};
   for (int i = 0; i < used.count; i++) {
     if (reach(used.at[i]) > INT32_MAX) p->speller.index_type = HLO_S64;
     if (used.at[i]->type == HLO_F64) p->doubles = true;
@@ -154,30 +154,36 @@ static void print_shared(printer *p, const hlo_function *f) {
   hlo_print(&p->code, "  return %s;\n}\n", s->names[f->result->id]);
 }
 
-// No pointer is `restrict`, since a result may be an argument.
-static void print_kernel(printer *p, const hlo_function *f) {
+// No pointer is `restrict`, since a result may be an argument. A kernel that a small loop calls is
+// an ordinary function, which does one task.
+static void print_kernel(printer *p, const hlo_function *f, bool is_called) {
   begin_function(p, f);
+  p->speller.is_called = is_called;
   const hlo_cl_speller *s = &p->speller;
   if (f->item_count)
     hlo_print(&p->code, "\n__attribute__((reqd_work_group_size(%d, 1, 1)))", f->item_count);
-  hlo_print(&p->code, "\n__kernel void %s(", f->name);
+  hlo_print(&p->code, is_called ? "\nstatic void %s_task(" : "\n__kernel void %s(", f->name);
   for (int i = 0; i < f->arguments.count; i++) {
     const hlo_value *buffer = f->arguments.at[i];
     hlo_print(&p->code, "%s\n    __global %s%s *%s", i ? "," : "",
               i < f->input_count ? "const " : "", hlo_cl_type(s, buffer->type, 1),
               s->names[buffer->id]);
   }
-  hlo_print(&p->code, ") {\n");
-  if (!f->item_count)
+  hlo_print(&p->code, "%s) {\n", is_called ? ",\n    int task" : "");
+  if (!f->item_count && !is_called)
     hlo_print(&p->code, "  if (get_global_id(0) >= %" PRId64 ") return;\n", f->task_count);
   print_block(p, &f->body, "  ");
   hlo_print(&p->code, "}\n");
 }
 
-bool hlo_opencl_print(const hlo_unit *unit, hlo_text *text) {
+bool hlo_opencl_print(const hlo_unit *unit, const hlo_small_loops *small, hlo_text *text) {
   printer p = {.tables = {.job = unit->job}, .code = {.job = unit->job}};
   for (int i = 0; i < unit->shared.count; i++) print_shared(&p, unit->shared.at[i]);
-  for (int i = 0; i < unit->kernels.count; i++) print_kernel(&p, unit->kernels.at[i]);
+  for (int i = 0; i < unit->kernels.count; i++) {
+    if (small->is_launched[i]) print_kernel(&p, unit->kernels.at[i], false);
+    if (small->is_called[i]) print_kernel(&p, unit->kernels.at[i], true);
+  }
+  hlo_print_small_loops(small, &p.code);
 
   hlo_print(text, "#pragma OPENCL FP_CONTRACT OFF\n");
   if (p.doubles) hlo_print(text, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
