@@ -4,7 +4,7 @@
 #include <llvm/Config/llvm-config.h>
 #include <string.h>
 
-enum { CACHE_LINE = 64, SMALL_STATE_BYTES = 1024, STREAM_BYTES = 1 << 20, PREFETCH_BYTES = 2048 };
+enum { CACHE_LINE = 64, SMALL_STATE_BYTES = 1024, STREAM_BYTES = 1 << 20, PREFETCH_BYTES = 4096 };
 
 LLVMValueRef hlo_codegen_active_lanes(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef count = g->values[x->operands[2]->id];
@@ -45,13 +45,14 @@ static hlo_fork if_partial(hlo_codegen *g, const hlo_value *x) {
       g, LLVMBuildICmp(g->builder, LLVMIntNE, count, hlo_codegen_index(g, x->lanes), ""));
 }
 
-// Whether a large input is read by one thread alone, whose own prefetcher lags (segment_sum).
-static bool is_lone_stream(const hlo_codegen *g, const hlo_value *x) {
+// Whether the load walks an input in the last cache, where the processor's own prefetcher lags:
+// asking ahead gains a tenth on segment_sum and stencil.
+static bool is_stream(const hlo_codegen *g, const hlo_value *x) {
   const hlo_value *array = x->operands[0];
-  return x->function->task_count == 1 && array->primitive == HLO_IR_BUFFER &&
-         array->bits < (uint64_t)x->function->input_count &&
-         x->lanes * element_bytes(x) == g->cpu->vector_bytes &&
-         array->size * element_bytes(x) >= STREAM_BYTES;
+  int64_t bytes = array->size * element_bytes(x);
+  return array->primitive == HLO_IR_BUFFER && array->bits < (uint64_t)x->function->input_count &&
+         x->lanes * element_bytes(x) == g->cpu->vector_bytes && bytes >= STREAM_BYTES &&
+         bytes <= g->cpu->cache_bytes / 2;
 }
 
 static void prefetch(hlo_codegen *g, LLVMValueRef from) {
@@ -84,7 +85,7 @@ static LLVMValueRef load_pieces(hlo_codegen *g, const hlo_value *x, LLVMValueRef
 // on the stack.
 static LLVMValueRef load(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef from = address(g, x);
-  if (is_lone_stream(g, x)) prefetch(g, from);
+  if (is_stream(g, x)) prefetch(g, from);
   if (is_whole(x)) return load_vector(g, x, from);
   if (goes_in_pieces(g, x)) return load_pieces(g, x, from);
   if (g->cpu->avx512)

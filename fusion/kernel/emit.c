@@ -79,7 +79,18 @@ static hlo_value *run_in(const hlo_emitter *e, const hlo_storage *storage) {
 }
 
 hlo_value *hlo_emit_load(hlo_emitter *e, const hlo_storage *storage, hlo_type type) {
-  hlo_value *held = load(e, storage->array, address(e, storage), run_in(e, storage));
+  hlo_value *index = address(e, storage), *array = storage->array;
+  // One value for a whole row: it leaves the loop along the row, with all that is made of it.
+  hlo_value *held =
+      index->lanes == 1 && storage->filled_in
+          ? hlo_ir_make(e->copier.into,
+                        &(hlo_value){.primitive = HLO_IR_LOAD,
+                                     .type = array->type,
+                                     .bits = storage->filling,
+                                     .data = storage->filled_in,
+                                     .operand_count = 3,
+                                     .operands = (hlo_value *[]){array, index, constant(e, 1)}})
+          : load(e, array, index, run_in(e, storage));
   return hlo_lower_convert(held, held->type, type);
 }
 

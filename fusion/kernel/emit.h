@@ -23,9 +23,11 @@ typedef struct hlo_storage {
   hlo_value *array;
   const hlo_loop *loops;
   int loop_count;
-  int64_t *strides;  // for each loop; 0 if all its trips share one place
-  int lanes;         // of the last loop, if they have a place each; otherwise 0
-  hlo_point start;   // where the tile begins
+  int64_t *strides;      // for each loop; 0 if all its trips share one place
+  int lanes;             // of the last loop, if they have a place each; otherwise 0
+  hlo_block *filled_in;  // once its stage is complete
+  uint64_t filling;      // a number that no other complete storage has
+  hlo_point start;       // where the tile begins
 } hlo_storage;
 
 // Emits the stages' expressions at one point.

@@ -23,6 +23,7 @@ static bool is_ordered(const hlo_value *x) {
     case HLO_IR_LOOP: return true;
     case HLO_IR_LOAD:
     case HLO_IR_GATHER: {
+      if (x->data) return false;
       const hlo_value *array = x->operands[0];
       return array->primitive == HLO_IR_LOCAL || array->primitive == HLO_IR_COMMON ||
              (array->primitive == HLO_IR_BUFFER &&
@@ -42,6 +43,7 @@ static hlo_value *append(hlo_function *f, const hlo_value *prototype, int lanes)
   x->id = f->values.count;
   x->function = f;
   x->block = is_ordered(x) ? f->open_block : &f->body;
+  if (x->primitive == HLO_IR_LOAD && x->data) x->block = (hlo_block *)x->data;
   for (int i = 0; i < count; i++) {
     assert(x->operands[i]->function == f);
     if (x->operands[i]->block->depth > x->block->depth) x->block = x->operands[i]->block;

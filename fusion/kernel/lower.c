@@ -12,6 +12,7 @@ typedef struct lowering {
   int *last_reader;      // by id: the last stage that needs the value
   hlo_values spare_arrays;
   uint64_t array_count;
+  uint64_t fillings;
 } lowering;
 
 // Loops, and what to do inside them all.
@@ -352,6 +353,10 @@ static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *
       sweep(l, n.target,
             (nest){.body = gather_shares_body, .reduction = n.reduction, .target = n.target});
   for (int i = 0; n.target && i < values.count; i++) l->stored[values.at[i]->id] = &n.target[i];
+  for (int i = 0; n.target && i < values.count * part_count(values.at[0]); i++) {
+    n.target[i].filled_in = l->kernel->open_block;
+    n.target[i].filling = ++l->fillings;
+  }
 }
 
 static void walk_loop(lowering *l, const nest *n, int level, const hlo_point *point) {
