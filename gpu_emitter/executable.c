@@ -21,6 +21,7 @@ typedef struct launch {
   // When profiling, of the latest execution.
   int64_t count;
   double seconds;
+  const hlo_step *counted_loop;  // the small one that it ran as, if any
 } launch;
 
 // Device memory for the arguments or the results of a run on host memory, made on first use.
@@ -322,6 +323,7 @@ static int queue_trips(hlo_job *job, const execution *run, launch *loop, int64_t
 
 static void queue_small_loop(hlo_job *job, const execution *run, const hlo_step *step,
                              launch *loop) {
+  loop->counted_loop = step->trip_count > 0 ? step : NULL;
   for (int64_t left = step->trip_count; left != 0;) {
     int trips = queue_trips(job, run, loop, left);
     if (left < 0 && read_branch(job, run, step)) return;
@@ -423,12 +425,28 @@ static void sum_kernel_times(hlo_job *job, void *context) {
   for (int i = 0; i < run->exe->launch_count; i++) run->seconds += run->exe->launches[i].seconds;
 }
 
+// A launch of a counted small loop does the work of its whole body, many times.
+static void count_trips(const launch *l, hlo_kernel_profile *kernels, int first) {
+  if (!l->counted_loop) return;
+  hlo_steps body = l->counted_loop->blocks[HLO_WHILE_BODY];
+  int64_t bytes = 0, operations = 0;
+  for (int i = 0; i < body.count; i++) {
+    bytes += kernels[body.at[i].launch].bytes;
+    operations += kernels[body.at[i].launch].operations;
+  }
+  int64_t trips =
+      l->counted_loop->trip_count / ((l->counted_loop->trip_count - 1) / l->most_trips + 1);
+  kernels[first].bytes = bytes * trips;
+  kernels[first].operations = operations * trips;
+}
+
 static void list_kernel_times(hlo_job *job, void *context) {
   const execution *run = context;
   collect_times(job, run->exe);
   for (int i = 0; i < run->exe->launch_count; i++) {
     run->kernels[i].launches = run->exe->launches[i].count;
     run->kernels[i].seconds = run->exe->launches[i].seconds;
+    if (run->kernels[i].launches) count_trips(&run->exe->launches[i], run->kernels, i);
   }
 }
 

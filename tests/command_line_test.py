@@ -139,7 +139,8 @@ class Programs(unittest.TestCase):
             self.assertEqual(len(report["profile"]), report["kernels"])
             body = max(report["profile"], key=lambda kernel: kernel["operations"])
             figures = [body[key] for key in ("launches", "bytes", "operations")]
-            self.assertEqual(figures, [50, 50 * 2 * 256, 50 * 64])
+            launches = 1 if backend == "opencl" else 50  # there, a small loop is one kernel
+            self.assertEqual(figures, [launches, 50 * 2 * 256, 50 * 64])
             self.assertGreater(body["us"], 0)
             self.assertIn(body["name"], self.command(line, backend=backend))
             computation, fusion = body["name"].split("/")
