@@ -38,4 +38,9 @@ static inline hlo_type hlo_type_complex(hlo_type part) {
   return part == HLO_F32 ? HLO_C64 : part == HLO_F64 ? HLO_C128 : HLO_INVALID_TYPE;
 }
 
+// The type in which sums of this one are kept.
+static inline hlo_type hlo_type_widened(hlo_type type) {
+  return hlo_type_in(type, HLO_HALVES) ? HLO_F32 : type;
+}
+
 #endif

@@ -14,10 +14,6 @@
 // Returns the op, or ends the job with the builder's error.
 hlo_op *hlo_built(hlo_draft d, hlo_op *op);
 
-// The type in which sums of this one are kept.
-static inline hlo_type hlo_type_widened(hlo_type type) {
-  return hlo_type_in(type, HLO_HALVES) ? HLO_F32 : type;
-}
 // A signed type that numbers this many elements.
 static inline hlo_type hlo_type_for_index(int64_t count) {
   return count <= INT32_MAX ? HLO_S32 : HLO_S64;

@@ -22,8 +22,7 @@ static bool changes_width(const hlo_op *bitcast) {
 }
 
 static bool is_empty(const hlo_op *op) {
-  const hlo_shape *first = op->shape->type == HLO_TUPLE ? op->shape->tuple[0] : op->shape;
-  return !first->element_count || !op->operands[0]->shape->element_count;
+  return !hlo_first_array(op->shape)->element_count || !op->operands[0]->shape->element_count;
 }
 
 // NULL for an op that stays.

@@ -16,10 +16,6 @@ static val identity(hlo_function *f, hlo_opcode opcode, hlo_type type) {
   }
 }
 
-static hlo_type accumulator_type(hlo_type type) {
-  return hlo_type_in(type, HLO_HALVES) ? HLO_F32 : type;
-}
-
 // A function of the sums so far and the next values, which have the types of `values`.
 static hlo_function *begin_part(hlo_elements *e, int count, const val *values) {
   hlo_function *f = hlo_function_create(e->stages->graph->unit, "combine");
@@ -53,7 +49,7 @@ static val reduce_by_callee(hlo_elements *e, const hlo_op *op, const val *operan
   const hlo_module *callee = op->callees[0];
   const hlo_op *lone = hlo_reorderable_op(callee);
   if (lone) {
-    hlo_type type = lone->shape->type, wide = accumulator_type(type);
+    hlo_type type = lone->shape->type, wide = hlo_type_widened(type);
     val all = reduce_freely(e, lone->opcode, hlo_lower_convert(operands[0], type, wide), axis);
     return hlo_lower_convert(
         hlo_lower_binary(lone->opcode, hlo_lower_convert(operands[1], type, wide), all), wide,
@@ -120,7 +116,7 @@ static int64_t term_count(const hlo_op *reduce) {
 
 static val reduce_few(hlo_elements *e, const hlo_op *op, const hlo_coordinates *result) {
   const hlo_op *lone = hlo_reorderable_op(op->callees[0]);
-  hlo_type type = op->shape->type, wide = lone ? accumulator_type(type) : type;
+  hlo_type type = op->shape->type, wide = lone ? hlo_type_widened(type) : type;
   val sum = hlo_lower_convert(hlo_element(e, op->operands[1], hlo_origin(e)), type, wide);
   for (int64_t term = 0; term < term_count(op); term++) {
     hlo_coordinates from = reduced_coordinates(op, result, word(hlo_origin(e), (uint64_t)term));
@@ -155,7 +151,7 @@ static val reduce(hlo_elements *e, const hlo_op *op, val position, const hlo_coo
 
 // Sums the products of the two operands' elements, in the widest of the three types.
 static val sum_products(hlo_elements *e, const hlo_op *op, const val *factors, val axis) {
-  hlo_type wide = accumulator_type(op->shape->type);
+  hlo_type wide = hlo_type_widened(op->shape->type);
   for (int i = 0; i < 2; i++)
     if (op->operands[i]->shape->type == HLO_F64) wide = HLO_F64;
   val left = hlo_lower_convert(factors[0], op->operands[0]->shape->type, wide);

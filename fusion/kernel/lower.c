@@ -112,7 +112,7 @@ static void fill_body(const nest *n, hlo_emitter *e) {
 
 // Given the sums so far and then the values, replaces the values by the new sums.
 static void combine(const nest *n, hlo_emitter *e, val *both) {
-  const hlo_combiner *combiner = n->reduction->data;
+  const hlo_combiner *combiner = hlo_combiner_of(n->reduction);
   val *before = HLO_COPY(both[0]->function->unit->job, val, (void *)both, 2 * combiner->count);
   for (int i = 0; i < combiner->count; i++)
     both[combiner->count + i] = hlo_emit_inline(e, combiner->parts[i], before);
@@ -365,7 +365,7 @@ static void walk_loop(lowering *l, const nest *n, int level, const hlo_point *po
   hlo_point inside = *point;
   switch (loop.role) {
     case HLO_SERIAL:
-      if (is_reduced(n, loop.axis) && !((const hlo_combiner *)n->reduction->data)->in_order)
+      if (is_reduced(n, loop.axis) && !hlo_combiner_of(n->reduction)->in_order)
         walk_accumulating(l, n, level, point);
       else
         walk_serial(l, n, level, point);

@@ -35,7 +35,6 @@ typedef struct planner {
 static int64_t extent(const planner *p, int axis) { return hlo_stages_extent(p->stages, axis); }
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 static int last_axis(uint64_t axes) { return 63 - __builtin_clzll(axes); }
-static const hlo_combiner *combiner_of(const hlo_value *reduction) { return reduction->data; }
 
 // Cuts an axis into rows in which the index maps are linear. Returns the axis along those.
 static int split_into_rows(planner *p, int axis, int64_t shortest) {
@@ -113,7 +112,7 @@ static bool is_shared(const planner *p, const hlo_value *reduction) {
 // Whether its lanes run across its terms.
 static bool is_across(const planner *p, const hlo_value *reduction) {
   int last = last_axis(reduction->bits), results = result_axis(p, reduction);
-  if (combiner_of(reduction)->in_order || 4 * extent(p, last) < p->budget.lanes) return false;
+  if (hlo_combiner_of(reduction)->in_order || 4 * extent(p, last) < p->budget.lanes) return false;
   return extent(p, results) == 1 ||
          (results && extent(p, results) <= SHORT_ROW &&
           gather_cost(p, reduction, last) < GATHER_COST) ||
@@ -122,7 +121,7 @@ static bool is_across(const planner *p, const hlo_value *reduction) {
 
 // How many vectors of sums to keep going at once, out of `vectors`.
 static int64_t unrolling(const planner *p, const hlo_value *reduction, int64_t vectors, int most) {
-  int64_t count = least(most, p->budget.accumulators / combiner_of(reduction)->count);
+  int64_t count = least(most, p->budget.accumulators / hlo_combiner_of(reduction)->count);
   count = least(count, LONGEST_UNROLLED_COST / term_cost(p, reduction, reduction->bits));
   while (count > 1 && vectors % count && vectors < 4 * count) count--;
   return count < 1 ? 1 : count;
@@ -141,7 +140,7 @@ static void add_vector(const planner *p, hlo_stage *stage, int axis, int64_t lan
 static void add_term_loops(const planner *p, hlo_stage *stage, int axis, int64_t finest,
                            bool peel) {
   int64_t step = finest;
-  while (!combiner_of(stage->values.at[0])->in_order &&
+  while (!hlo_combiner_of(stage->values.at[0])->in_order &&
          step < hlo_ceil_div(extent(p, axis), TERMS_PER_SUM))
     step *= TERMS_PER_SUM;
   for (; step >= finest; step /= TERMS_PER_SUM)
@@ -162,7 +161,7 @@ static void schedule_along_results(const planner *p, hlo_stage *stage) {
   // A narrow tile has too few sums to hide their latency, so each is kept in several parts.
   int64_t parts = hlo_gcd(
       terms, unrolling(p, reduction, terms, SUMS_IN_FLIGHT) / (per_row ? 1 : p->width / lanes));
-  if (combiner_of(reduction)->in_order || terms < TERMS_PER_SUM || parts > SUMS_IN_FLIGHT)
+  if (hlo_combiner_of(reduction)->in_order || terms < TERMS_PER_SUM || parts > SUMS_IN_FLIGHT)
     parts = 1;
   if (per_row) add_loop(p, stage, results, lanes, HLO_SERIAL);
   add_outer_term_loops(p, stage);
@@ -233,10 +232,10 @@ static int choose_items(const planner *p) {
   for (int i = 0; i < p->values.count; i++) {
     const hlo_value *x = p->values.at[i];
     if (x->primitive != HLO_IR_REDUCE || !is_for_all_items(p, x)) continue;
-    if (combiner_of(x)->in_order || (!p->whole_rows && !is_across(p, x))) return 0;
+    if (hlo_combiner_of(x)->in_order || (!p->whole_rows && !is_across(p, x))) return 0;
     int64_t own = hlo_ceil_div(extent(p, last_axis(x->bits)), p->budget.lanes);
     if (own > vectors) vectors = own;
-    parts += combiner_of(x)->count;
+    parts += hlo_combiner_of(x)->count;
   }
   int items = p->budget.items;
   while (items && (items / 2 >= vectors || items * parts > COMMON_ELEMENTS)) items /= 2;

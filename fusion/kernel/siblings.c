@@ -8,12 +8,10 @@ typedef struct merger {
   int *depths;  // by id: the most reductions on a path to the value
 } merger;
 
-static const hlo_combiner *combiner_of(const hlo_value *reduction) { return reduction->data; }
-
 static bool are_siblings(const merger *m, const hlo_value *a, const hlo_value *b) {
   return a == b ||
          (a->bits == b->bits && a->axes == b->axes && m->depths[a->id] == m->depths[b->id] &&
-          combiner_of(a)->in_order == combiner_of(b)->in_order);
+          hlo_combiner_of(a)->in_order == hlo_combiner_of(b)->in_order);
 }
 
 // Part `part` of a combiner whose values are those from `first` on among `values`.
@@ -40,17 +38,18 @@ static void merge_with_siblings(merger *m, const hlo_value *reduction) {
       HLO_PUSH(job, siblings, m->reductions.at[i]);
   for (int half = 0; half < 2; half++)
     for (int i = 0; i < siblings.count; i++)
-      for (int k = 0, count = combiner_of(siblings.at[i])->count; k < count; k++)
+      for (int k = 0, count = hlo_combiner_of(siblings.at[i])->count; k < count; k++)
         HLO_PUSH(job, operands,
                  hlo_copier_copy(&m->copier, siblings.at[i]->operands[half * count + k]));
 
   hlo_values values = {.at = operands.at, .count = operands.count / 2};
   const hlo_function **parts = HLO_NEW(job, const hlo_function *, values.count);
-  hlo_combiner all = {values.count, parts, combiner_of(reduction)->in_order};
+  hlo_combiner all = {values.count, parts, hlo_combiner_of(reduction)->in_order};
   hlo_value *merged =
       hlo_stages_reduce(HLO_COPY(job, hlo_combiner, &all, 1), operands.at, reduction->bits);
-  for (int i = 0, first = 0; i < siblings.count; first += combiner_of(siblings.at[i++])->count) {
-    const hlo_combiner *own = combiner_of(siblings.at[i]);
+  for (int i = 0, first = 0; i < siblings.count;
+       first += hlo_combiner_of(siblings.at[i++])->count) {
+    const hlo_combiner *own = hlo_combiner_of(siblings.at[i]);
     for (int k = 0; k < own->count; k++) parts[first + k] = widen(own, k, first, values);
     hlo_copier_bind(&m->copier, siblings.at[i], hlo_stages_part(merged, first));
   }

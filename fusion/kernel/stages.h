@@ -49,6 +49,10 @@ typedef struct hlo_combiner {
   bool in_order;
 } hlo_combiner;
 
+static inline const hlo_combiner *hlo_combiner_of(const hlo_value *reduction) {
+  return reduction->data;
+}
+
 // `operands` are the values, then the initial values. The combiner is not copied.
 hlo_value *hlo_stages_reduce(const hlo_combiner *combiner, hlo_value *const *operands,
                              uint64_t axes);
