@@ -1,0 +1,15 @@
+# The CPU backend.
+option(HLOFUSE_CPU "Build the CPU backend, which needs LLVM" ON)
+if(HLOFUSE_CPU)
+  find_program(LLVM_CONFIG REQUIRED
+               NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22 llvm-config)
+  foreach(query includedir libfiles)
+    execute_process(COMMAND ${LLVM_CONFIG} --link-shared --${query} OUTPUT_VARIABLE llvm_${query}
+                    OUTPUT_STRIP_TRAILING_WHITESPACE)
+  endforeach()
+  find_package(OpenMP REQUIRED)
+  hlofuse_add_folders(cpu_emitter)
+  target_include_directories(hlofuse_objects SYSTEM PRIVATE ${llvm_includedir})
+  target_compile_definitions(hlofuse_objects PUBLIC HLOFUSE_CPU)
+  list(APPEND dependencies ${llvm_libfiles} OpenMP::OpenMP_C)
+endif()

@@ -1,0 +1,3 @@
+# The examples.
+hlofuse_add_program(first examples/first.c)
+hlofuse_add_program(demo examples/demo.c)
