@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "builder/state.h"
+#include "client_lib/attributes.h"
 #include "client_lib/standard_ops.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
   int operand_count;
   hlo_generator generator;
   void *context;
+  char *attributes;  // their declaration, or NULL if any are allowed
 } entry;
 
 struct hlo_registry {
@@ -33,7 +35,10 @@ hlo_status hlo_registry_create(hlo_registry **out, hlo_error *error) {
 
 void hlo_registry_destroy(hlo_registry *registry) {
   if (!registry) return;
-  for (int i = 0; i < registry->count; i++) free(registry->entries[i].name);
+  for (int i = 0; i < registry->count; i++) {
+    free(registry->entries[i].name);
+    free(registry->entries[i].attributes);
+  }
   free(registry->entries);
   free(registry);
 }
@@ -54,8 +59,23 @@ hlo_status hlo_registry_add(hlo_registry *registry, const char *name, int operan
   if (entries) registry->entries = entries;
   char *copy = entries ? strdup(name) : NULL;
   if (!copy) return hlo_fail(error, HLO_OUT_OF_MEMORY, "out of memory");
-  entries[registry->count++] = (entry){copy, operand_count, generator, context};
+  entries[registry->count++] = (entry){
+      .name = copy, .operand_count = operand_count, .generator = generator, .context = context};
   return HLO_OK;
+}
+
+hlo_status hlo_registry_declare_attributes(hlo_registry *registry, const char *name,
+                                           const char *declaration, hlo_error *error) {
+  int index = hlo_registry_find(registry, name);
+  if (index < 0) return hlo_fail(error, HLO_NOT_FOUND, "unknown op '%s'", name ? name : "");
+  if (!declaration || !hlo_attributes_well_declared(declaration))
+    return hlo_fail(error, HLO_INVALID_ARGUMENT, "%s: '%s' is no list of name:kind", name,
+                    declaration ? declaration : "NULL");
+  entry *op = &registry->entries[index];
+  if (op->attributes)
+    return hlo_fail(error, HLO_ALREADY_EXISTS, "%s: its attributes are already declared", name);
+  op->attributes = strdup(declaration);
+  return op->attributes ? HLO_OK : hlo_fail(error, HLO_OUT_OF_MEMORY, "out of memory");
 }
 
 int hlo_registry_count(const hlo_registry *registry) { return registry ? registry->count : 0; }
@@ -70,6 +90,10 @@ const char *hlo_registry_name(const hlo_registry *registry, int index) {
 
 int hlo_registry_operand_count(const hlo_registry *registry, int index) {
   return entry_at(registry, index).operand_count;
+}
+
+const char *hlo_registry_attributes(const hlo_registry *registry, int index) {
+  return entry_at(registry, index).attributes;
 }
 
 int hlo_registry_find(const hlo_registry *registry, const char *name) {
@@ -107,6 +131,8 @@ hlo_op *hlo_registry_apply(const hlo_registry *registry, hlo_builder *b, const c
   entry op = {0};
   if (!resolve(registry, b, name, count, &op) || !hlo_builder_accepts(b, name, count, operands))
     return NULL;
+  if (op.attributes && !hlo_attributes_check(b, attributes, op.attributes))
+    return hlo_builder_blame(b, op.name);
   int first = b->module->op_count;
   hlo_op *result = op.generator(op.context, b, count, operands, attributes);
   if (!hlo_module_holds(b->module, result))

@@ -22,6 +22,9 @@ HLO_API HLO_MUST_USE hlo_status hlo_attributes_set_int(hlo_attributes *attribute
 HLO_API HLO_MUST_USE hlo_status hlo_attributes_set_string(hlo_attributes *attributes,
                                                           const char *name, const char *value,
                                                           hlo_error *error);
+HLO_API HLO_MUST_USE hlo_status hlo_attributes_set_ints(hlo_attributes *attributes,
+                                                        const char *name, int count,
+                                                        const int64_t *values, hlo_error *error);
 HLO_API bool hlo_attributes_has(const hlo_attributes *attributes, const char *name);
 // These give `fallback` if there is no value of that name and kind. An int also reads as a float.
 // A string lasts as long as the attributes.
@@ -31,6 +34,10 @@ HLO_API int64_t hlo_attributes_get_int(const hlo_attributes *attributes, const c
                                        int64_t fallback);
 HLO_API const char *hlo_attributes_get_string(const hlo_attributes *attributes, const char *name,
                                               const char *fallback);
+// The list lasts as long as the attributes; an int also reads as a list of one. If there is none of
+// that name, the result is NULL and *count is 0.
+HLO_API const int64_t *hlo_attributes_get_ints(const hlo_attributes *attributes, const char *name,
+                                               int *count);
 
 // Builds an op in `b` and returns its result, or returns hlo_builder_fail(b, ...). The operands are
 // as many as were registered, all in `b`, and none is NULL. It may apply other registered ops.
@@ -51,12 +58,21 @@ HLO_API void hlo_registry_destroy(hlo_registry *registry);
 HLO_API HLO_MUST_USE hlo_status hlo_registry_add(hlo_registry *registry, const char *name,
                                                  int operand_count, hlo_generator generator,
                                                  void *context, hlo_error *error);
+// Says which attributes a registered op takes, as in "axis:int epsilon:float? padding:string
+// strides:ints?", where ? marks an optional one; "" is none. From then on, applying the op with an
+// attribute that is unknown, missing or of another kind is an error. The text is copied.
+HLO_API HLO_MUST_USE hlo_status hlo_registry_declare_attributes(hlo_registry *registry,
+                                                                const char *name,
+                                                                const char *declaration,
+                                                                hlo_error *error);
 
 // Ops are numbered in the order they were added. A name lasts as long as the registry; an index out
 // of range gives NULL or 0.
 HLO_API int hlo_registry_count(const hlo_registry *registry);
 HLO_API const char *hlo_registry_name(const hlo_registry *registry, int index);
 HLO_API int hlo_registry_operand_count(const hlo_registry *registry, int index);
+// As declared; NULL if they never were.
+HLO_API const char *hlo_registry_attributes(const hlo_registry *registry, int index);
 // The index of a name, or -1.
 HLO_API int hlo_registry_find(const hlo_registry *registry, const char *name);
 
