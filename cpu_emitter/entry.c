@@ -120,13 +120,13 @@ static LLVMBasicBlockRef new_block(hlo_codegen *g) {
 }
 
 // A pred is loaded as a byte.
-static LLVMValueRef load_selector(entry *e, const hlo_step *step) {
+static LLVMValueRef load_selector(entry *e, const hlo_program_step *step) {
   hlo_codegen *g = e->g;
   LLVMTypeRef type = step->selector_type == HLO_PRED ? LLVMInt8TypeInContext(g->context) : g->i32;
   return LLVMBuildLoad2(g->builder, type, locate(g, e->program, step->selector), "");
 }
 
-static void emit_while(entry *e, const hlo_step *step) {
+static void emit_while(entry *e, const hlo_program_step *step) {
   hlo_codegen *g = e->g;
   LLVMBasicBlockRef from[2] = {LLVMGetInsertBlock(g->builder)};
   LLVMBasicBlockRef test = new_block(g), body = new_block(g), done = new_block(g);
@@ -148,7 +148,7 @@ static void emit_while(entry *e, const hlo_step *step) {
 }
 
 // The last branch is the default, except that on a pred the first is, and the second is for 0.
-static void emit_conditional(entry *e, const hlo_step *step) {
+static void emit_conditional(entry *e, const hlo_program_step *step) {
   hlo_codegen *g = e->g;
   bool on_pred = step->selector_type == HLO_PRED;
   int usual = on_pred ? 0 : step->block_count - 1;
@@ -204,7 +204,7 @@ static void emit_steps(entry *e, hlo_steps steps) {
     return;
   }
   for (int i = 0; i < steps.count; i++) {
-    const hlo_step *step = &steps.at[i];
+    const hlo_program_step *step = &steps.at[i];
     switch (step->kind) {
       case HLO_STEP_LAUNCH:
         if (e->tallies)

@@ -27,7 +27,7 @@ static void follow_launch(timeline *t, int busy_until) {
   t->now++;
 }
 
-static int count_launches(const hlo_step *step) {
+static int count_launches(const hlo_program_step *step) {
   int count = step->kind == HLO_STEP_LAUNCH;
   for (int b = 0; b < step->block_count; b++)
     for (int i = 0; i < step->blocks[b].count; i++) count += count_launches(&step->blocks[b].at[i]);
@@ -37,7 +37,7 @@ static int count_launches(const hlo_step *step) {
 // What a loop reads is needed until `busy_until`, the end of the outermost loop.
 static void follow(timeline *t, hlo_steps steps, int busy_until) {
   for (int i = 0; i < steps.count; i++) {
-    const hlo_step *step = &steps.at[i];
+    const hlo_program_step *step = &steps.at[i];
     if (step->kind == HLO_STEP_LAUNCH) follow_launch(t, busy_until);
     if (step->kind == HLO_STEP_WHILE && busy_until <= t->now)
       busy_until = t->now + count_launches(step);

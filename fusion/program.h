@@ -38,12 +38,12 @@ typedef struct hlo_launch {
 
 typedef enum hlo_step_kind { HLO_STEP_LAUNCH, HLO_STEP_WHILE, HLO_STEP_CONDITIONAL } hlo_step_kind;
 
-typedef HLO_LIST(struct hlo_step) hlo_steps;
+typedef HLO_LIST(struct hlo_program_step) hlo_steps;
 
 // A loop has two blocks, as a while has two callees. It runs its body `trip_count` times, or if
 // that is negative, for as long as the condition leaves the selector true. A conditional runs the
 // block that hlo_branch_taken gives for its selector.
-typedef struct hlo_step {
+typedef struct hlo_program_step {
   hlo_step_kind kind;
   int launch;  // its place in the program's launches
   int64_t trip_count;
@@ -51,7 +51,7 @@ typedef struct hlo_step {
   hlo_type selector_type;  // pred or s32
   int block_count;
   const hlo_steps *blocks;
-} hlo_step;
+} hlo_program_step;
 
 static inline int hlo_branch_taken(hlo_type selector_type, const void *selector, int count) {
   if (selector_type == HLO_PRED) return !*(const uint8_t *)selector;

@@ -21,7 +21,7 @@ typedef struct launch {
   // When profiling, of the latest execution.
   int64_t count;
   double seconds;
-  const hlo_step *counted_loop;  // the small one that it ran as, if any
+  const hlo_program_step *counted_loop;  // the small one that it ran as, if any
 } launch;
 
 // Device memory for the arguments or the results of a run on host memory, made on first use.
@@ -174,7 +174,7 @@ static void load_launches(hlo_job *job, executable *exe, hlo_program *program, h
 }
 
 static hlo_steps keep_steps(hlo_job *job, hlo_steps steps, hlo_arena *owner) {
-  hlo_step *kept = HLO_NEW_IN(job, owner, hlo_step, steps.count);
+  hlo_program_step *kept = HLO_NEW_IN(job, owner, hlo_program_step, steps.count);
   for (int i = 0; i < steps.count; i++) {
     kept[i] = steps.at[i];
     hlo_steps *blocks = HLO_NEW_IN(job, owner, hlo_steps, kept[i].block_count);
@@ -300,7 +300,7 @@ static void queue_launch(hlo_job *job, const execution *run, launch *l) {
 }
 
 // Waits for the kernels queued so far. A loop goes on while this gives 0.
-static int read_branch(hlo_job *job, const execution *run, const hlo_step *step) {
+static int read_branch(hlo_job *job, const execution *run, const hlo_program_step *step) {
   hlo_device *device = &run->exe->device->base;
   int32_t selector = 0;
   hlo_job_check(job, device->read(device, memory_at(run, step->selector), &selector,
@@ -321,7 +321,7 @@ static int queue_trips(hlo_job *job, const execution *run, launch *loop, int64_t
   return trips;
 }
 
-static void queue_small_loop(hlo_job *job, const execution *run, const hlo_step *step,
+static void queue_small_loop(hlo_job *job, const execution *run, const hlo_program_step *step,
                              launch *loop) {
   loop->counted_loop = step->trip_count > 0 ? step : NULL;
   for (int64_t left = step->trip_count; left != 0;) {
@@ -333,7 +333,7 @@ static void queue_small_loop(hlo_job *job, const execution *run, const hlo_step 
   }
 }
 
-static void queue_loop(hlo_job *job, const execution *run, const hlo_step *step) {
+static void queue_loop(hlo_job *job, const execution *run, const hlo_program_step *step) {
   int first = hlo_first_launch(step);
   if (first >= 0 && run->exe->launches[first].most_trips) {
     queue_small_loop(job, run, step, &run->exe->launches[first]);
@@ -350,7 +350,7 @@ static void queue_loop(hlo_job *job, const execution *run, const hlo_step *step)
 
 static void queue_steps(hlo_job *job, const execution *run, hlo_steps steps) {
   for (int i = 0; i < steps.count; i++) {
-    const hlo_step *step = &steps.at[i];
+    const hlo_program_step *step = &steps.at[i];
     switch (step->kind) {
       case HLO_STEP_LAUNCH: queue_launch(job, run, &run->exe->launches[step->launch]); break;
       case HLO_STEP_WHILE: queue_loop(job, run, step); break;

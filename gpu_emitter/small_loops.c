@@ -10,11 +10,11 @@ enum { MAX_TASKS = 256, MAX_LAUNCHES = 32 };
 // GPU that drives a display ends longer ones.
 enum { BARRIER_COST = 64, LAUNCH_BUDGET = 1 << 20 };
 
-static const hlo_launch *launch_of(const hlo_small_loops *small, const hlo_step *step) {
+static const hlo_launch *launch_of(const hlo_small_loops *small, const hlo_program_step *step) {
   return &small->program->launches.at[step->launch];
 }
 
-static const hlo_function *kernel_of(const hlo_small_loops *small, const hlo_step *step) {
+static const hlo_function *kernel_of(const hlo_small_loops *small, const hlo_program_step *step) {
   return small->unit->kernels.at[launch_of(small, step)->kernel];
 }
 
@@ -27,7 +27,7 @@ static int argument_for(const hlo_small_loop *loop, hlo_place place) {
   return i;
 }
 
-int hlo_first_launch(const hlo_step *loop) {
+int hlo_first_launch(const hlo_program_step *loop) {
   hlo_steps first = loop->blocks[HLO_WHILE_CONDITION];
   if (!first.count) first = loop->blocks[HLO_WHILE_BODY];
   return first.count && first.at[0].kind == HLO_STEP_LAUNCH ? first.at[0].launch : -1;
@@ -50,7 +50,7 @@ static void add_place(hlo_job *job, hlo_small_loop *loop, hlo_place place) {
 }
 
 // Adds the step to the loops, if it is a small one.
-static bool take_loop(hlo_small_loops *small, const hlo_step *step, int max_arguments) {
+static bool take_loop(hlo_small_loops *small, const hlo_program_step *step, int max_arguments) {
   if (step->kind != HLO_STEP_WHILE || hlo_first_launch(step) < 0 ||
       step->blocks[HLO_WHILE_CONDITION].count + step->blocks[HLO_WHILE_BODY].count > MAX_LAUNCHES)
     return false;
@@ -60,7 +60,7 @@ static bool take_loop(hlo_small_loops *small, const hlo_step *step, int max_argu
   if (step->trip_count < 0) add_place(job, &loop, step->selector);
   for (int b = 0; b < step->block_count; b++) {
     for (int i = 0; i < step->blocks[b].count; i++) {
-      const hlo_step *inner = &step->blocks[b].at[i];
+      const hlo_program_step *inner = &step->blocks[b].at[i];
       if (inner->kind != HLO_STEP_LAUNCH) return false;
       const hlo_function *kernel = kernel_of(small, inner);
       if (kernel->item_count || kernel->task_count > MAX_TASKS) return false;
@@ -80,7 +80,7 @@ static bool take_loop(hlo_small_loops *small, const hlo_step *step, int max_argu
 // Sets `uses` for the kernels that the steps run outside any small loop among them.
 static void search(hlo_small_loops *small, hlo_steps steps, bool *uses, int max_arguments) {
   for (int i = 0; i < steps.count; i++) {
-    const hlo_step *step = &steps.at[i];
+    const hlo_program_step *step = &steps.at[i];
     if (step->kind == HLO_STEP_LAUNCH) uses[launch_of(small, step)->kernel] = true;
     bool *inner_uses = take_loop(small, step, max_arguments) ? small->is_called : uses;
     for (int b = 0; b < step->block_count; b++)

@@ -9,7 +9,7 @@
 // remain.
 typedef struct hlo_small_loop {
   const char *name;
-  const hlo_step *step;
+  const hlo_program_step *step;
   HLO_LIST(hlo_place) places;  // each once
   int64_t task_count;          // of its widest launch
   int most_trips;              // that one launch should make
@@ -26,7 +26,7 @@ typedef struct hlo_small_loops {
 hlo_small_loops hlo_find_small_loops(const hlo_program *program, const hlo_unit *unit,
                                      int max_arguments);
 // The launch that a loop begins with, or -1 if it begins with something else.
-int hlo_first_launch(const hlo_step *loop);
+int hlo_first_launch(const hlo_program_step *loop);
 // Prints the loops' kernels. For kernel K they call K_task, with its buffers and a task number.
 void hlo_print_small_loops(const hlo_small_loops *small, hlo_text *text);
 

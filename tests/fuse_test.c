@@ -263,7 +263,7 @@ JOB_TEST(fuse, runs_a_counted_loop_in_place_without_its_condition) {
                                    vector(0, HLO_F32), vector(1, HLO_F32)));
   const hlo_program *program =
       planned_loop(hlo_get_tuple_element(hlo_while(state, callees[0], callees[1]), 2));
-  const hlo_step *loop = &program->steps.at[program->steps.count - 1];
+  const hlo_program_step *loop = &program->steps.at[program->steps.count - 1];
   cr_assert_eq(loop->kind, HLO_STEP_WHILE);
   cr_expect_eq(loop->trip_count, 5);
   cr_expect_eq(loop->blocks[HLO_WHILE_CONDITION].count, 0);

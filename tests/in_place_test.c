@@ -27,7 +27,7 @@ static trip one_trip(const hlo_module *module) {
   const hlo_module *fused =
       hlo_fused_module(job, module, &(hlo_device){0}, &(hlo_options){.fusion = true});
   const hlo_program *program = hlo_plan(job, alike(module, fused), false);
-  const hlo_step *loop = program->steps.at;
+  const hlo_program_step *loop = program->steps.at;
   while (loop->kind != HLO_STEP_WHILE) loop++;
   hlo_steps body = loop->blocks[HLO_WHILE_BODY];
   trip t = {.kernels = body.count};

@@ -26,7 +26,7 @@ static void lower_and_run(hlo_job *job, void *context) {
   hlo_program program = {0};
   HLO_PUSH(job, program.launches,
            (hlo_launch){.place_count = kernel->arguments.count, .places = places});
-  HLO_PUSH(job, program.steps, (hlo_step){.kind = HLO_STEP_LAUNCH});
+  HLO_PUSH(job, program.steps, (hlo_program_step){.kind = HLO_STEP_LAUNCH});
   hlo_device *cpu = hlo_cpu_open(job, &(hlo_options){.threads = 2}, &job->arena);
   void *code = hlo_cpu_load(cpu, &program, &unit, &job->arena);
   hlo_job_check(job, cpu->run_on_host(code, t->inputs, &t->output, NULL, job->error));
