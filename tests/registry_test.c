@@ -27,7 +27,7 @@ static void add(const char *name, int operand_count, hlo_generator generator, vo
   cr_assert_eq(hlo_registry_add(registry, name, operand_count, generator, context, NULL), HLO_OK);
 }
 
-Test(registry, lists_the_standard_ops_each_with_its_meaning) {
+Test(registry, lists_the_unary_ops_each_with_its_meaning) {
   const struct {
     const char *name;
     double x, expected;
@@ -46,17 +46,17 @@ Test(registry, lists_the_standard_ops_each_with_its_meaning) {
       {"Sqrt", 9, 3},          {"Square", -3, 9},        {"Tan", .5, .5463025},
       {"Tanh", .5, .4621172},
   };
-  cr_assert_eq(hlo_registry_count(registry), sizeof cases / sizeof *cases);
-  for (int i = 0; i < hlo_registry_count(registry); i++) {
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     const char *name = cases[i].name;
-    cr_expect_str_eq(hlo_registry_name(registry, i), name);
-    cr_expect_eq(hlo_registry_find(registry, name), i);
-    cr_expect_eq(hlo_registry_operand_count(registry, i), 1);
+    int index = hlo_registry_find(registry, name);
+    cr_assert_geq(index, 0, "%s", name);
+    cr_expect_str_eq(hlo_registry_name(registry, index), name);
+    cr_expect_eq(hlo_registry_operand_count(registry, index), 1);
     double actual = evaluate_scalar(apply(name, HLO_F64, cases[i].x));
     cr_expect(fabs(actual - cases[i].expected) < 1e-7, "%s gives %.9g", name, actual);
     cr_expect(isnan(evaluate_scalar(apply(name, HLO_F16, NAN))), "%s loses a NaN", name);
   }
-  cr_expect_null(hlo_registry_name(registry, 37));
+  cr_expect_null(hlo_registry_name(registry, hlo_registry_count(registry)));
 }
 
 Test(registry, elu_and_selu_are_accurate_near_zero_and_linear_above_it) {
@@ -84,9 +84,9 @@ Test(registry, composes_names_in_order) {
 
 Test(registry, names_an_unknown_op) {
   hlo_op *y =
-      hlo_registry_compose(registry, hlo_scalar(b, HLO_S8, 1), 2, (const char *[]){"Exp", "Gelu"});
+      hlo_registry_compose(registry, hlo_scalar(b, HLO_S8, 1), 2, (const char *[]){"Exp", "Nope"});
   cr_expect_eq(hlo_builder_status(b, NULL), HLO_NOT_FOUND);
-  expect_error(y, "unknown op 'Gelu'");  // and not Exp's complaint: nothing was built
+  expect_error(y, "unknown op 'Nope'");  // and not Exp's complaint: nothing was built
 }
 
 // scale * Relu(lhs - rhs), which counts its calls.

@@ -1,0 +1,66 @@
+// Softmax, its logarithm and its loss, and layer normalisation.
+#include <math.h>
+
+#include "client_lib/library/support.h"
+
+// x less its maximum along the axis, in a wide type. The shift changes no result, so it needs no
+// gradient.
+static hlo_op *shifted(const char *name, hlo_op *x, int axis) {
+  if (!hlo_takes(name, HLO_FLOATS, x) || !hlo_takes_axis(name, x, &axis)) return NULL;
+  hlo_op *wide = widened(x);
+  return hlo_sub(wide, hlo_reduce_max(wide, 1, &(int64_t){axis}, true));
+}
+
+static hlo_op *sum_along(hlo_op *x, int64_t axis) { return hlo_reduce_sum(x, 1, &axis, true); }
+
+hlo_op *hlo_softmax(hlo_op *x, int axis) {
+  hlo_op *terms = hlo_exp(shifted("softmax", x, axis));
+  return narrowed(hlo_div(terms, sum_along(terms, axis)), x);
+}
+
+static hlo_op *wide_log_softmax(const char *name, hlo_op *x, int axis) {
+  hlo_op *logits = shifted(name, x, axis);
+  return hlo_sub(logits, hlo_log(sum_along(hlo_exp(logits), axis)));
+}
+
+hlo_op *hlo_log_softmax(hlo_op *x, int axis) {
+  return narrowed(wide_log_softmax("log-softmax", x, axis), x);
+}
+
+hlo_op *hlo_cross_entropy(hlo_op *logits, hlo_op *labels) {
+  const char *name = "cross-entropy";
+  if (!hlo_builder_accepts(hlo_op_builder(logits), name, 1, &labels) ||
+      !hlo_takes(name, HLO_INTEGERS, labels))
+    return NULL;
+  hlo_shape rows = {.rank = hlo_op_rank(logits) - 1, .dims = hlo_op_dims(logits)};
+  if (!hlo_shape_same_dims(&rows, hlo_op_shape(labels)))
+    return HLO_REFUSE(logits, "%s: %s is not a label for each row of %s", name, HLO_OP_TEXT(labels),
+                      HLO_OP_TEXT(logits));
+  int64_t classes = rows.dims[rows.rank];
+  hlo_op *losses = hlo_neg(wide_log_softmax(name, logits, -1));
+  // A product with the one-hot rows would make a NaN of a class that is masked with -inf.
+  losses = replaced(losses, hlo_not(hlo_one_hot(labels, classes, HLO_PRED)), 0);
+  hlo_op *loss = hlo_reduce_sum(losses, 1, &(int64_t){-1}, false);
+  hlo_op *unknown = with_scalar(hlo_ge, as_type(labels, HLO_U64), (double)classes);
+  return narrowed(replaced(loss, unknown, NAN), logits);
+}
+
+hlo_op *hlo_layer_norm(hlo_op *x, hlo_op *scale, hlo_op *offset, int axis, double epsilon) {
+  const char *name = "layer-norm";
+  if (!hlo_takes_pair(name, HLO_FLOATS, x, scale ? scale : x) ||
+      !hlo_takes_pair(name, HLO_FLOATS, x, offset ? offset : x) || !hlo_takes_axis(name, x, &axis))
+    return NULL;
+  if (!(epsilon >= 0)) return HLO_REFUSE(x, "%s: epsilon must be at least 0", name);
+  int64_t axes[HLO_MAX_RANK];
+  int count = hlo_op_rank(x) - axis;
+  for (int i = 0; i < count; i++) axes[i] = axis + i;
+
+  // Two passes, since the mean of the squares less the square of the mean cancels.
+  hlo_op *y = widened(x);
+  y = hlo_sub(y, hlo_reduce_mean(y, count, axes, true));
+  hlo_op *variance = hlo_reduce_mean(hlo_mul(y, y), count, axes, true);
+  y = hlo_mul(y, hlo_rsqrt(with_scalar(hlo_add, variance, epsilon)));
+  if (scale) y = hlo_mul(y, widened(scale));
+  if (offset) y = hlo_add(y, widened(offset));
+  return narrowed(y, x);
+}
