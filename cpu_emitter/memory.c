@@ -174,6 +174,9 @@ LLVMValueRef hlo_codegen_memory(hlo_codegen *g, const hlo_value *x) {
     case HLO_IR_LOCAL:
       return aligned(hlo_codegen_stack(g, LLVMArrayType2(hlo_codegen_type(g, x->type, 1), x->size)),
                      CACHE_LINE);
+    case HLO_IR_WORKSPACE:
+      return advance(g, HLO_U8, LLVMGetParam(g->function, 3),
+                     hlo_codegen_index(g, (int64_t)x->bits));
     case HLO_IR_LOAD:
       g->wants_registers |=
           x->operands[0]->primitive == HLO_IR_LOCAL && hlo_ir_is_constant(x->operands[1]);

@@ -1,13 +1,11 @@
 #include "cpu_emitter/schedule.h"
 
-#include "cpu_emitter/target.h"
 #include "fusion/kernel/index.h"
 #include "fusion/kernel/reductions.h"
 
 // Costs are in vector instructions.
 enum {
   MEMORY_COST = 3,     // of moving one vector
-  TASK_COST = 16000,   // about 2 us; at four times that, activations_64k is a tenth slower
   STAGE_COST = 20,     // activations_4m takes 1.6 times as long at 50, and 2.4 times with no stages
   BLOCK_VECTORS = 32,  // of a staged value; 16 to 64 time alike on the chain family
   MOST_LIVE_VALUES = 8,    // between stages, so that their blocks stay in L1
@@ -125,12 +123,6 @@ static int64_t choose_axes(planner *p) {
   return 1;
 }
 
-// Equal parts of `extent`, each a multiple of `grain` and about `size`.
-static int64_t even_step(int64_t extent, int64_t size, int64_t grain) {
-  int64_t parts = hlo_ceil_div(extent, size < grain ? grain : size);
-  return hlo_ceil_div(hlo_ceil_div(extent, parts), grain) * grain;
-}
-
 // Whether neighbours in memory lie down a column of the results, and not along axis 1.
 static bool is_transposed_read(const hlo_stages *stages, const hlo_value *x, int down) {
   if (x->primitive != HLO_IR_READ) return false;
@@ -158,8 +150,8 @@ static bool schedule_transposition(planner *p) {
 
   bool unrolls = p->cost <= SHORT_BODY_COST;
   hlo_role role = unrolls ? HLO_UNROLLED : HLO_SERIAL;
-  int64_t across = even_step(width, lanes * SQUARES_IN_A_TASK, lanes);
-  int64_t rows = even_step(height, lanes * lanes * SQUARES_IN_A_TASK / across, lanes);
+  int64_t across = hlo_even_step(width, lanes * SQUARES_IN_A_TASK, lanes);
+  int64_t rows = hlo_even_step(height, lanes * lanes * SQUARES_IN_A_TASK / across, lanes);
   if (down)
     add_loop(p, &last,
              (hlo_loop){0, hlo_ceil_div(lanes * lanes * SQUARES_IN_A_TASK, height * width),
@@ -182,11 +174,13 @@ static bool schedule_transposition(planner *p) {
 
 hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
   planner p = {.job = stages->graph->unit->job, .cpu = context, .schedule = {.stages = stages}};
+  hlo_product product = hlo_stages_as_product(stages, p.cpu->vector_bytes / 8);
+  if (product.stages) return hlo_cpu_schedule_product(product, p.cpu);
   measure(&p);
   if (hlo_has_inner_axes(stages))
     return hlo_schedule_reductions(
-        stages,
-        (hlo_budget){(int)p.lanes, TASK_COST, p.cpu->avx512 ? 16 : 8, LOCAL_BYTES, .items = 0});
+        stages, (hlo_budget){(int)p.lanes, HLO_CPU_TASK_COST, p.cpu->avx512 ? 16 : 8, LOCAL_BYTES,
+                             .items = 0});
   p.lanes = hlo_lanes_for(hlo_stages_extent(stages, 0), (int)p.lanes);
   p.schedule.share_calls = p.cost > INLINE_COST;
   p.schedule.streaming = p.bytes > p.cpu->cache_bytes;
@@ -200,9 +194,9 @@ hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
 
   hlo_stage last = {.values = stages->writes};
   int64_t block = p.lanes * (producer_count ? BLOCK_VECTORS : unroll);
-  int64_t task_size = TASK_COST / (p.cost + 1) * p.lanes;
+  int64_t task_size = HLO_CPU_TASK_COST / (p.cost + 1) * p.lanes;
   if (axis > 0) {
-    int64_t rows = even_step(hlo_stages_extent(stages, 0), task_size / length, 1);
+    int64_t rows = hlo_even_step(hlo_stages_extent(stages, 0), task_size / length, 1);
     add_loop(&p, &last, (hlo_loop){0, rows, .role = HLO_TASKS});
   }
   // Streaming stores need aligned vectors, and short loops gain from them.
@@ -210,7 +204,7 @@ hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
   bool aligns = flat && length > task_size && (p.schedule.streaming || p.cost <= SHORT_BODY_COST);
   int alignment = (int)p.lanes * hlo_type_size(stages->writes.at[0]->type);
   add_loop(&p, &last,
-           (hlo_loop){axis, even_step(length, task_size, block), HLO_TASKS,
+           (hlo_loop){axis, hlo_even_step(length, task_size, block), HLO_TASKS,
                       .align = aligns ? alignment : 0});
   if (axis > 0) add_loop(&p, &last, (hlo_loop){0, 1, .role = HLO_SERIAL});
   if (producer_count) add_loop(&p, &last, (hlo_loop){axis, block, .role = HLO_SERIAL});

@@ -2,12 +2,18 @@
 #ifndef HLO_CPU_EMITTER_SCHEDULE_H
 #define HLO_CPU_EMITTER_SCHEDULE_H
 
+#include "cpu_emitter/target.h"
+#include "fusion/kernel/product.h"
 #include "fusion/kernel/schedule.h"
+
+// In vector instructions: about 2 us. At four times that, activations_64k is a tenth slower.
+enum { HLO_CPU_TASK_COST = 16000 };
 
 // Tasks are made about equal in cost, so that fewer than this many are not worth a second thread.
 enum { HLO_CPU_FEWEST_PARALLEL_TASKS = 3 };
 
 // Its context is an hlo_cpu.
 hlo_scheduler hlo_cpu_schedule;
+hlo_schedule hlo_cpu_schedule_product(hlo_product product, const hlo_cpu *cpu);
 
 #endif

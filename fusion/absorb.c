@@ -2,6 +2,7 @@
 // that repeats little work: a producer inside a reduction, or a reduction along rows inside the
 // kernel that spreads it over those rows. Reductions that read one array become one kernel too.
 #include "fusion/clusters.h"
+#include "fusion/kernel/product.h"
 #include "fusion/passes.h"
 #include "fusion/routine.h"
 #include "fusion/uses.h"
@@ -9,7 +10,6 @@
 enum {
   MAX_OPS = 300,
   INDEX_MAP_OPS = 4,
-  MAX_REDUCTIONS = 8,
   MAX_BUFFERS = 48,
   MAX_CHEAP_REPEATS = 4,  // of work without math functions, rather than a trip through memory
   FEWEST_PARALLEL_ROWS = 8,
@@ -68,7 +68,7 @@ static void survey(const absorber *a, const hlo_module *body, cluster *c) {
     c->has_math |= hlo_op_has(op, HLO_APPROXIMATE) || op->opcode == HLO_OP_LOOKUP;
     c->is_open &= !(a->device->has_routines && hlo_is_routine(op));
     if (!hlo_loops_over_terms(op)) continue;
-    c->reduction_count++;
+    c->reduction_count += hlo_reduction_weight(op);
     c->only_rows &= hlo_reduces_rows(op);
     if (hlo_count_of(op->operands[0]) > c->most_terms)
       c->most_terms = hlo_count_of(op->operands[0]);
@@ -89,7 +89,7 @@ static bool can_merge(const absorber *a, cluster *first, cluster *second) {
   int limit = a->device->max_kernel_buffers, buffers = first->buffer_count + second->buffer_count;
   return first != second && first->is_open && second->is_open &&
          first->op_count + second->op_count <= MAX_OPS &&
-         first->reduction_count + second->reduction_count <= MAX_REDUCTIONS &&
+         first->reduction_count + second->reduction_count <= HLO_MAX_REDUCTIONS &&
          buffers <= MAX_BUFFERS && (!limit || buffers <= limit);
 }
 

@@ -9,13 +9,13 @@
 // one level is grouped, and a group is cut only in the order of its ops, so no cycle can arise.
 #include <stdlib.h>
 
+#include "fusion/kernel/product.h"
 #include "fusion/outline.h"
 #include "fusion/passes.h"
 #include "fusion/routine.h"
 
 enum {
   MAX_VIEW_SIZE = 8,  // a larger tree of views is work, so that repeating it stays cheap
-  MAX_REDUCTIONS = 8,
   MAX_BUFFERS = 256,
 };
 
@@ -221,7 +221,7 @@ static void join(fuser *f, kernel *k, node *n) {
   n->kernel = k->number;
   k->buffer_count++;
   k->op_count += size_of(n->op);
-  k->reduction_count += hlo_op_has(n->op, HLO_REDUCTION);
+  k->reduction_count += hlo_reduction_weight(n->op);
   HLO_PUSH(f->job, k->members, n->op);
 }
 
@@ -243,7 +243,7 @@ static void emit(fuser *f, const kernel *k) {
 static bool has_room(const kernel *k, const node *n, int max_buffers) {
   return is_part(n) ||
          (k->op_count + size_of(n->op) <= HLO_MAX_OUTLINED_OPS &&
-          k->reduction_count + hlo_op_has(n->op, HLO_REDUCTION) <= MAX_REDUCTIONS &&
+          k->reduction_count + hlo_reduction_weight(n->op) <= HLO_MAX_REDUCTIONS &&
           k->buffer_count + n->op->operand_count + n->op->shape->leaf_count <= max_buffers);
 }
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "fusion/kernel/elements.h"
+#include "fusion/kernel/product.h"
 
 // What the combiners that may be reordered start from.
 static val identity(hlo_function *f, hlo_opcode opcode, hlo_type type) {
@@ -185,17 +186,41 @@ static val dot(hlo_elements *e, const hlo_op *op, val position, const hlo_coordi
   return sum_products(e, op, factors, axis);
 }
 
+enum { BATCH = 0, FEATURE = 1, KERNEL_INPUT = 0, KERNEL_OUTPUT = 1, SPATIAL = 2 };
+
+// The kernel's dimensions, from the one that the terms cross least often. A matrix product has its
+// kernel packed, so it follows the input instead, unless that leaves only short runs.
+static void order_terms(const hlo_op *op, const int64_t *sizes, int64_t *order) {
+  enum { SHORT_RUN = 7 };
+  const int64_t *in = op->attributes[HLO_CONVOLUTION_INPUT_DIMS].at;
+  const int64_t *by = op->attributes[HLO_CONVOLUTION_KERNEL_DIMS].at;
+  int last = op->shape->rank - 1;
+  for (int i = 0; i <= last; i++) order[i] = i;
+  if (!hlo_is_matrix_product(op)) return;
+  for (int i = 0; i <= last; i++) order[in[i]] = by[i < SPATIAL ? !i : i];
+  if (in[FEATURE] == last || sizes[order[in[BATCH] == last ? last - 1 : last]] >= SHORT_RUN) return;
+  for (int i = 0; i < last; i++) {
+    int64_t earlier = order[i];
+    if (sizes[earlier] <= sizes[order[i + 1]]) continue;
+    order[i] = order[i + 1];
+    order[i + 1] = earlier;
+  }
+}
+
 static val convolution(hlo_elements *e, const hlo_op *op, val position,
                        const hlo_coordinates *result) {
-  enum { BATCH = 0, FEATURE = 1, KERNEL_INPUT = 0, KERNEL_OUTPUT = 1, SPATIAL = 2 };
   const hlo_shape *input = op->operands[0]->shape, *kernel = op->operands[1]->shape;
   const int64_t *in = op->attributes[HLO_CONVOLUTION_INPUT_DIMS].at;
   const int64_t *by = op->attributes[HLO_CONVOLUTION_KERNEL_DIMS].at;
   const int64_t *out = op->attributes[HLO_CONVOLUTION_OUTPUT_DIMS].at;
-  int64_t sizes[HLO_MAX_RANK];
+  int64_t sizes[HLO_MAX_RANK] = {0}, order[HLO_MAX_RANK] = {0}, ordered_sizes[HLO_MAX_RANK];
   for (int i = 0; i < kernel->rank; i++) sizes[i] = i == by[KERNEL_OUTPUT] ? 1 : kernel->dims[i];
-  hlo_coordinates taps, from;
-  val axis = add_axis(e, position, kernel->rank, sizes, &taps), inside = hlo_true(e);
+  order_terms(op, sizes, order);
+  for (int i = 0; i < kernel->rank; i++) ordered_sizes[i] = sizes[order[i]];
+  hlo_coordinates ordered_taps, taps = {0}, from;
+  val axis = add_axis(e, position, kernel->rank, ordered_sizes, &ordered_taps);
+  val inside = hlo_true(e);
+  for (int i = 0; i < kernel->rank; i++) taps.at[order[i]] = ordered_taps.at[i];
 
   val feature = taps.at[by[KERNEL_OUTPUT]] = result->at[out[FEATURE]];
   int64_t features = kernel->dims[by[KERNEL_OUTPUT]];
@@ -222,6 +247,7 @@ static val convolution(hlo_elements *e, const hlo_op *op, val position,
 val hlo_reduced_element(hlo_elements *e, const hlo_op *op, val position) {
   const hlo_shape *shape = hlo_first_array(op->shape);
   hlo_coordinates result = hlo_coordinates_of(position, shape->rank, shape->dims);
+  e->stages->matrices = hlo_matrices_of(op);
   return (op->opcode == HLO_OP_DOT           ? dot
           : op->opcode == HLO_OP_CONVOLUTION ? convolution
                                              : reduce)(e, op, position, &result);

@@ -20,12 +20,16 @@ hlo_value *hlo_emit_lane_count(const hlo_emitter *e) {
                                  : e->point->tiles[e->point->lane_axis].span;
 }
 
-static hlo_value *position(const hlo_emitter *e, int axis) {
-  return hlo_index_add(e->point->tiles[axis].origin, axis == e->point->lane_axis, hlo_emit_lane(e));
+static hlo_value *position(const hlo_emitter *e, int axis, bool in_range) {
+  hlo_tile tile = e->point->tiles[axis];
+  return hlo_index_add(in_range && tile.held ? tile.held : tile.origin, axis == e->point->lane_axis,
+                       hlo_emit_lane(e));
 }
 
-// `run` is how many lanes may be loaded if they turn out to be neighbours in memory.
-static hlo_value *load(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_value *run) {
+// `run` is how many lanes may be loaded if they turn out to be neighbours in memory. A load from
+// complete storage is made once, and leaves the loops that it does not depend on.
+static hlo_value *load(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_value *run,
+                       const hlo_storage *storage) {
   // Only hlo_unpad clamps an index, and what it holds back is discarded.
   hlo_value *unclamped = hlo_index_unclamped(index, 0);
   bool is_run = hlo_index_lane_part(unclamped) == hlo_emit_lane(e);
@@ -34,11 +38,13 @@ static hlo_value *load(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_v
   bool gathers = index->lanes > 1 && (!is_run || unclamped != index);
   hlo_value *count = gathers ? hlo_emit_lane_count(e) : index->lanes > 1 ? run : constant(e, 1);
   hlo_value *operands[] = {array, start, count, hlo_index_add(index, -1, start)};
+  bool is_settled = storage && storage->filled_in && !gathers;
   return hlo_ir_make(e->copier.into,
                      &(hlo_value){.primitive = gathers ? HLO_IR_GATHER : HLO_IR_LOAD,
                                   .type = array->type,
                                   .lanes = index->lanes,
-                                  .bits = gathers && is_run,
+                                  .bits = is_settled ? storage->filling : gathers && is_run,
+                                  .data = is_settled ? storage->filled_in : NULL,
                                   .operand_count = 3 + gathers,
                                   .operands = operands});
 }
@@ -64,7 +70,8 @@ static hlo_value *address(const hlo_emitter *e, const hlo_storage *storage) {
     hlo_loop loop = storage->loops[i];
     hlo_value **within = &rest[loop.axis];
     if (!*within)
-      *within = hlo_index_add(position(e, loop.axis), -1, storage->start.tiles[loop.axis].origin);
+      *within = hlo_index_add(position(e, loop.axis, storage->filled_in), -1,
+                              storage->start.tiles[loop.axis].origin);
     sum = hlo_index_add(sum, storage->strides[i], hlo_index_divide(*within, loop.step));
     *within = hlo_index_modulo(*within, loop.step);
   }
@@ -79,19 +86,8 @@ static hlo_value *run_in(const hlo_emitter *e, const hlo_storage *storage) {
 }
 
 hlo_value *hlo_emit_load(hlo_emitter *e, const hlo_storage *storage, hlo_type type) {
-  hlo_value *index = address(e, storage), *array = storage->array;
-  // One value for a whole row: it leaves the loop along the row, with all that is made of it.
-  hlo_value *held =
-      index->lanes == 1 && storage->filled_in
-          ? hlo_ir_make(e->copier.into,
-                        &(hlo_value){.primitive = HLO_IR_LOAD,
-                                     .type = array->type,
-                                     .bits = storage->filling,
-                                     .data = storage->filled_in,
-                                     .operand_count = 3,
-                                     .operands = (hlo_value *[]){array, index, constant(e, 1)}})
-          : load(e, array, index, run_in(e, storage));
-  return hlo_lower_convert(held, held->type, type);
+  hlo_value *x = load(e, storage->array, address(e, storage), run_in(e, storage), storage);
+  return hlo_lower_convert(x, x->type, type);
 }
 
 void hlo_emit_store(hlo_emitter *e, const hlo_storage *storage, hlo_value *value) {
@@ -100,7 +96,7 @@ void hlo_emit_store(hlo_emitter *e, const hlo_storage *storage, hlo_value *value
 }
 
 hlo_value *hlo_emit_load_at(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_type type) {
-  return hlo_lower_convert(load(e, array, index, constant(e, 1)), array->type, type);
+  return hlo_lower_convert(load(e, array, index, constant(e, 1), NULL), array->type, type);
 }
 
 void hlo_emit_store_at(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_value *value) {
@@ -145,8 +141,8 @@ static hlo_value *make(hlo_copier *copier, hlo_value *prototype) {
   hlo_value *const *x = prototype->operands;
   assert(prototype->primitive != HLO_IR_REDUCE);
   switch (prototype->primitive) {
-    case HLO_IR_AXIS: return position(e, (int)prototype->bits);
-    case HLO_IR_READ: return load(e, x[0], x[1], hlo_emit_lane_count(e));
+    case HLO_IR_AXIS: return position(e, (int)prototype->bits, true);
+    case HLO_IR_READ: return load(e, x[0], x[1], hlo_emit_lane_count(e), NULL);
     case HLO_IR_WRITE: return store(e, x[0], x[1], hlo_emit_lane_count(e), x[2]);
     case HLO_IR_CALL:
     case HLO_IR_RARE: return call(e, prototype);

@@ -10,6 +10,7 @@
 typedef struct hlo_tile {
   hlo_value *origin, *span;
   int64_t size;
+  hlo_value *held;  // if not NULL, the origin for all but the stage's own sums: see `overruns`
 } hlo_tile;
 
 // A place in a loop nest. Inside every loop, it is one element, or one for each lane.

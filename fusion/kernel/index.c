@@ -87,6 +87,13 @@ hlo_value *hlo_index_add(hlo_value *x, int64_t factor, hlo_value *y) {
   return build(&s);
 }
 
+int64_t hlo_index_coefficient(hlo_value *x, const hlo_value *atom) {
+  sum s = expand(x);
+  for (int i = 0; i < s.terms.count; i++)
+    if (s.terms.at[i].atom == atom) return s.terms.at[i].coefficient;
+  return 0;
+}
+
 hlo_value *hlo_index_lane_part(hlo_value *x) {
   sum s = expand(x);
   s.constant = 0;

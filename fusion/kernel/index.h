@@ -13,6 +13,8 @@ hlo_value *hlo_index_add(hlo_value *x, int64_t factor, hlo_value *y);
 // Both need x >= 0 and divisor > 0.
 hlo_value *hlo_index_divide(hlo_value *x, int64_t divisor);
 hlo_value *hlo_index_modulo(hlo_value *x, int64_t divisor);
+// The factor of `atom` in x's own sum.
+int64_t hlo_index_coefficient(hlo_value *x, const hlo_value *atom);
 // The terms of x that differ from lane to lane.
 hlo_value *hlo_index_lane_part(hlo_value *x);
 
@@ -22,6 +24,12 @@ hlo_value *hlo_index_unclamped(hlo_value *x, uint64_t axes);
 
 int64_t hlo_gcd(int64_t a, int64_t b);
 static inline int64_t hlo_ceil_div(int64_t a, int64_t b) { return a / b + (a % b > 0); }
+
+// Equal parts of `extent`, each a multiple of `grain` and about `size`.
+static inline int64_t hlo_even_step(int64_t extent, int64_t size, int64_t grain) {
+  int64_t parts = hlo_ceil_div(extent, size < grain ? grain : size);
+  return hlo_ceil_div(hlo_ceil_div(extent, parts), grain) * grain;
+}
 
 // For ir.c: an index in its normal form, or NULL if `prototype` has none; and its bounds.
 hlo_value *hlo_index_simplify(hlo_function *f, const hlo_value *prototype);

@@ -25,9 +25,9 @@ static bool is_ordered(const hlo_value *x) {
     case HLO_IR_GATHER: {
       if (x->data) return false;
       const hlo_value *array = x->operands[0];
-      return array->primitive == HLO_IR_LOCAL || array->primitive == HLO_IR_COMMON ||
-             (array->primitive == HLO_IR_BUFFER &&
-              array->bits >= (uint64_t)array->function->input_count);
+      return array->primitive == HLO_IR_BUFFER
+                 ? array->bits >= (uint64_t)array->function->input_count
+                 : array->primitive != HLO_IR_TABLE;
     }
     default: return false;
   }

@@ -80,6 +80,7 @@ struct hlo_function {
   int input_count;
   int64_t task_count;  // a kernel runs once for each task, in any order or at once
   int item_count;      // that run each task together; 0 if a task is not shared
+  int64_t workspace_bytes;
 };
 
 hlo_function *hlo_function_create(hlo_unit *unit, const char *name);

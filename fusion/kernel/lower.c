@@ -24,6 +24,7 @@ struct nest {
   const hlo_stage *stage;  // NULL for the loops that fill or merge an accumulator
   const hlo_value *reduction;
   hlo_storage *target, *source;  // one for each value that the stage computes
+  bool is_unfilled;              // the target, which one accumulator will be copied to
 };
 
 static void walk(lowering *l, const nest *n, int level, const hlo_point *point);
@@ -41,7 +42,7 @@ static int part_count(const hlo_value *x) {
 }
 
 static hlo_tile whole_tile(const lowering *l, int64_t size) {
-  return (hlo_tile){constant(l, 0), constant(l, size), size};
+  return (hlo_tile){constant(l, 0), constant(l, size), .size = size};
 }
 
 // Local memory.
@@ -55,6 +56,13 @@ static val take_array(lowering *l, hlo_type type, int64_t size) {
   }
   hlo_value array = {
       .primitive = HLO_IR_LOCAL, .type = type, .size = size, .bits = l->array_count++};
+  int64_t bytes = size * hlo_type_size(type), limit = l->schedule->largest_on_stack;
+  if (limit && bytes > limit) {
+    enum { CACHE_LINE = 64 };
+    array.primitive = HLO_IR_WORKSPACE;
+    array.bits = (uint64_t)l->kernel->workspace_bytes;
+    l->kernel->workspace_bytes += hlo_ceil_div(bytes, CACHE_LINE) * CACHE_LINE;
+  }
   return hlo_ir_make(l->kernel, &array);
 }
 
@@ -150,6 +158,24 @@ static void accumulate_body(const nest *n, hlo_emitter *e) {
   for (int i = 0; i < count; i++) hlo_emit_store(e, &n->target[i], values[i]);
 }
 
+static void copy_body(const nest *n, hlo_emitter *e) {
+  for (int i = 0; i < part_count(n->reduction); i++)
+    hlo_emit_store(e, &n->target[i],
+                   hlo_emit_load(e, &n->source[i], n->reduction->operands[i]->type));
+}
+
+// Whether one accumulator, of the outermost loop over terms, ends up holding just the results.
+static bool has_final_accumulator(const nest *n) {
+  bool found = false;
+  for (int i = 0; i < n->loop_count; i++) {
+    hlo_loop loop = n->loops[i];
+    if (!is_reduced(n, loop.axis)) continue;
+    if (loop.role != HLO_SERIAL || (loop.continues && !found)) return false;
+    found = true;
+  }
+  return found && !hlo_combiner_of(n->reduction)->in_order;
+}
+
 // Runs `body` over all of a storage.
 static void sweep(lowering *l, const hlo_storage *over, nest n) {
   hlo_loop *loops = HLO_NEW(l->job, hlo_loop, over->loop_count);
@@ -228,7 +254,7 @@ static void walk_items(lowering *l, const nest *n, int level, const hlo_point *p
                      tile->span->multiple % loop.step
                          ? lesser(hlo_index_add(tile->span, -loop.step, item), step)
                          : step,
-                     loop.step};
+                     .size = loop.step};
   walk(l, n, level + 1, &inside);
   if (guard) hlo_ir_end_loop(guard);
 }
@@ -250,9 +276,9 @@ static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *p
   hlo_point inside = *point;
   hlo_tile *tile = &inside.tiles[loop.axis];
   val step = constant(l, loop.step);
-  *tile =
-      (hlo_tile){add(tile->origin, offset),
-                 length->multiple % loop.step ? lesser(sub(end, offset), step) : step, loop.step};
+  *tile = (hlo_tile){add(tile->origin, offset),
+                     length->multiple % loop.step ? lesser(sub(end, offset), step) : step,
+                     .size = loop.step};
   walk(l, n, level + 1, &inside);
   if (!once) hlo_ir_end_loop(trip);
 }
@@ -266,18 +292,36 @@ static void walk_serial(lowering *l, const nest *n, int level, const hlo_point *
   walk_tiles(l, n, level, point, whole, span);
 }
 
+static void walk_overrunning(lowering *l, const nest *n, int level, const hlo_point *point) {
+  hlo_loop loop = n->loops[level];
+  hlo_tile tile = point->tiles[loop.axis];
+  int64_t extent = hlo_stages_extent(l->schedule->stages, loop.axis);
+  int64_t in_last_tile = (extent - 1) % tile.size + 1;
+  val step = constant(l, loop.step), last = constant(l, (extent - 1) / loop.step * loop.step);
+  hlo_point inside = *point;
+  for (int64_t at = 0; at < tile.size; at += loop.step) {
+    val origin = add(tile.origin, constant(l, at));
+    val held = at < in_last_tile ? origin : lesser(origin, last);
+    bool is_whole = at + loop.step <= in_last_tile || extent % loop.step == 0;
+    val span = is_whole ? step : lesser(sub(constant(l, extent), held), step);
+    inside.tiles[loop.axis] = (hlo_tile){origin, span, loop.step, held};
+    walk(l, n, level + 1, &inside);
+  }
+}
+
 static void walk_accumulating(lowering *l, const nest *n, int level, const hlo_point *point) {
   bool innermost = true;
   for (int i = level + 1; i < n->loop_count; i++)
     innermost &= n->loops[i].role != HLO_SERIAL || !is_reduced(n, n->loops[i].axis);
   nest inner = *n;
+  inner.is_unfilled = false;
   inner.target = HLO_NEW(l->job, hlo_storage, part_count(n->reduction));
   allocate(l, n->reduction, n, level, point, 1U << HLO_LANES | innermost << HLO_UNROLLED,
            inner.target);
   fill(l, n->reduction, inner.target);
   walk_serial(l, &inner, level, point);
   sweep(l, inner.target,
-        (nest){.body = accumulate_body,
+        (nest){.body = n->is_unfilled ? copy_body : accumulate_body,
                .reduction = n->reduction,
                .target = n->target,
                .source = inner.target});
@@ -300,7 +344,7 @@ static hlo_tile task_tile(const lowering *l, const nest *n, int level) {
 
   val origin = hlo_index_add(constant(l, 0), loop.step, task), step = constant(l, loop.step);
   val extent = constant(l, hlo_stages_extent(l->schedule->stages, loop.axis));
-  if (!loop.align) return (hlo_tile){origin, lesser(sub(extent, origin), step), loop.step};
+  if (!loop.align) return (hlo_tile){origin, lesser(sub(extent, origin), step), .size = loop.step};
 
   // The first task takes only the elements before the first aligned one.
   val output = kernel->arguments.at[kernel->input_count];
@@ -312,7 +356,7 @@ static hlo_tile task_tile(const lowering *l, const nest *n, int level) {
                                               .operands = &output});
   val end = add(origin, hlo_index_modulo(sub(constant(l, alignment), past), alignment));
   origin = lesser(greater(sub(end, step), constant(l, 0)), extent);
-  return (hlo_tile){origin, sub(lesser(end, extent), origin), loop.step};
+  return (hlo_tile){origin, sub(lesser(end, extent), origin), .size = loop.step};
 }
 
 // Stages.
@@ -346,7 +390,8 @@ static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *
     l->stored[values.at[i]->id] = NULL;  // from an earlier copy of the loop around it
     allocate(l, values.at[i], &n, 0, &point, 0, &n.target[i]);
   }
-  if (n.reduction) fill(l, n.reduction, n.target);
+  n.is_unfilled = n.reduction && has_final_accumulator(&n);
+  if (n.reduction && !n.is_unfilled) fill(l, n.reduction, n.target);
   walk(l, &n, 0, &point);
   for (int i = 0; n.reduction && i < n.loop_count; i++)
     if (n.loops[i].role == HLO_ITEMS)
@@ -365,12 +410,16 @@ static void walk_loop(lowering *l, const nest *n, int level, const hlo_point *po
   hlo_point inside = *point;
   switch (loop.role) {
     case HLO_SERIAL:
-      if (is_reduced(n, loop.axis) && !hlo_combiner_of(n->reduction)->in_order)
+      if (is_reduced(n, loop.axis) && !loop.continues && !hlo_combiner_of(n->reduction)->in_order)
         walk_accumulating(l, n, level, point);
       else
         walk_serial(l, n, level, point);
       return;
     case HLO_UNROLLED:
+      if (loop.overruns) {
+        walk_overrunning(l, n, level, point);
+        return;
+      }
       // Copies that each needed a guard would gain nothing.
       if (!hlo_ir_is_constant(tile.span) && tile.size > loop.step) {
         walk_serial(l, n, level, point);

@@ -20,7 +20,11 @@ typedef struct hlo_loop {
   int axis;
   int64_t step;
   hlo_role role;
-  bool peel;  // a serial loop's short last tile gets its own code, so that the rest is simpler
+  bool peel;       // a serial loop's short last tile gets its own code, so that the rest is simpler
+  bool continues;  // a serial loop over terms has no accumulator, but adds to the one around it
+  // An unrolled loop makes all its trips in a short last tile too, and repeats the last element.
+  // The steps of the loops around it must be multiples of its tile.
+  bool overruns;
   int align;  // tasks begin where the first output is aligned to this many bytes, if not 0
 } hlo_loop;
 
@@ -37,6 +41,7 @@ typedef struct hlo_schedule {
   const hlo_stages *stages;
   HLO_LIST(hlo_stage) nests;  // producers first
   int item_count;             // a power of two that covers the trips of each loop over items, or 0
+  int64_t largest_on_stack;   // if not 0, the bytes past which a local array is in the workspace
   bool streaming;             // writes bypass the caches
   bool share_calls;           // pure functions are called, not inlined
 } hlo_schedule;

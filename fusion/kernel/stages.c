@@ -76,6 +76,20 @@ hlo_value *hlo_stages_part(hlo_value *reduction, int number) {
                                                        .operands = &reduction});
 }
 
+hlo_values hlo_stages_needed_by(const hlo_stages *stages, const hlo_value *root) {
+  hlo_job *job = stages->graph->unit->job;
+  bool *is_needed = HLO_NEW(job, bool, root->id + 1);
+  is_needed[root->id] = true;
+  hlo_values needed = {0};
+  for (int id = root->id; id >= 0; id--) {
+    hlo_value *x = stages->graph->values.at[id];
+    if (!is_needed[id]) continue;
+    HLO_PUSH(job, needed, x);
+    for (int k = 0; k < x->operand_count; k++) is_needed[x->operands[k]->id] = true;
+  }
+  return needed;
+}
+
 int64_t hlo_stages_row_length(const hlo_stages *stages, int axis) {
   int64_t length = hlo_stages_extent(stages, axis);
   hlo_values values = hlo_stages_values(stages);

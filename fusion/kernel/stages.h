@@ -8,13 +8,19 @@
 
 enum { HLO_MAX_AXES = 64 };
 
+// The row-major dimensions of a matrix product's results.
+typedef struct hlo_matrices {
+  int64_t batches, rows, groups, columns;
+} hlo_matrices;
+
 typedef struct hlo_stages {
   hlo_function *graph;  // its arguments are the kernel's buffers; finish it after the last write
   hlo_values axes;
   hlo_values writes;
   int row_axis;  // if not 0, the results are in rows: axis 0 counts them, and this runs along one
-  uint64_t serial_axes;  // a mask of those along which writes may meet, so must be made in order
-  bool writes_window;    // axis 1 counts rows that never meet, so a schedule may ignore that mask
+  uint64_t serial_axes;   // a mask of those along which writes may meet, so must be made in order
+  bool writes_window;     // axis 1 counts rows that never meet, so a schedule may ignore that mask
+  hlo_matrices matrices;  // see product.h; axis 1 then counts the terms
 } hlo_stages;
 
 // Whether the op becomes a REDUCE. A reduce of a few terms is written out instead.
@@ -66,6 +72,9 @@ static inline int64_t hlo_stages_extent(const hlo_stages *stages, int axis) {
 static inline hlo_values hlo_stages_values(const hlo_stages *stages) {
   return stages->graph->body.values;
 }
+
+// Those of them that `root` needs, and itself.
+hlo_values hlo_stages_needed_by(const hlo_stages *stages, const hlo_value *root);
 
 // The same computation with independent reductions over the same axes made one, which reads their
 // operands in one pass.

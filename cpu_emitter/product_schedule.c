@@ -1,0 +1,303 @@
+// The schedule of a matrix product on a CPU. A task takes a block of rows and columns. It packs
+// the right factor into panels that stay in L2, and goes over them with a tile of sums in
+// registers. The order of each sum depends on the shapes alone.
+#include <math.h>
+
+#include "cpu_emitter/schedule.h"
+#include "fusion/kernel/index.h"
+
+enum {
+  MOST_TERMS = 768,      // added to one accumulator: rounding error grows with them
+  MOST_BLOCKS = 256,     // of those, added to the next
+  BLOCK_VECTORS = 4096,  // of packed panels, and of sums in memory: a quarter of L2 each
+  TALLEST_TILE = 12,
+  WIDEST_TILE = 8,  // vectors
+  FEWEST_PACKED_USES = 3,
+  DENSE_VECTORS = 4,  // rows this close together are as good as packed
+  WIDEST_SQUARE = 16,
+  LARGEST_ON_STACK = 4096,
+  MOST_SPLITS = 64,  // to try along one axis, for each thread
+};
+// In cycles.
+static const double PACK_CYCLES = 6, READ_CYCLES = 2, TASK_CYCLES = 400;
+
+typedef struct block {
+  int64_t rows, columns;
+} block;
+
+typedef struct planner {
+  hlo_job *job;
+  const hlo_cpu *cpu;
+  hlo_product product;
+  block whole, task, tile;
+  int64_t lanes;
+  int64_t runs, terms;  // in a block of terms: so many runs, or so many terms of one
+  hlo_schedule schedule;
+} planner;
+
+static int64_t extent(const planner *p, int axis) {
+  return hlo_stages_extent(p->product.stages, axis);
+}
+static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+static bool varies(const hlo_value *x, int axis) { return x->axes >> axis & 1; }
+
+// How far a read moves along an axis, short of any wrap.
+static int64_t stride(const planner *p, const hlo_value *read, int axis) {
+  return hlo_index_coefficient(read->operands[1], p->product.stages->axes.at[axis]);
+}
+
+static bool has_one_block(const planner *p) {
+  return p->runs == extent(p, p->product.run) && p->terms == extent(p, p->product.term);
+}
+
+// ---- Sizes
+
+// For one term, on two pipes for arithmetic and two for loads.
+static double tile_cycles(const planner *p, int64_t rows, int64_t vectors) {
+  enum { LATENCY = 4, L2_CYCLES = 2 };
+  double sums = (double)(rows * vectors);
+  double loads =
+      (double)vectors + (varies(p->product.left, p->product.column) ? sums : (double)rows);
+  return fmax(fmax(sums, loads) / 2, fmax(LATENCY, L2_CYCLES * (double)vectors)) + loads / 10;
+}
+
+static void choose_tile(planner *p) {
+  int registers = p->cpu->x86 && !p->cpu->avx512 ? 16 : 32;
+  int most_sums = varies(p->product.left, p->product.column) ? registers / 2 : registers * 3 / 4;
+  double best = INFINITY;
+  for (int64_t vectors = 1; vectors <= WIDEST_TILE; vectors++) {
+    for (int64_t rows = 1; rows <= TALLEST_TILE && rows * vectors <= most_sums; rows++) {
+      if (rows * vectors + vectors + 2 > registers) break;
+      double cycles = tile_cycles(p, rows, vectors) * (double)hlo_ceil_div(p->whole.rows, rows) *
+                      (double)hlo_ceil_div(p->whole.columns, vectors * p->lanes);
+      if (cycles >= best) continue;
+      best = cycles;
+      p->tile = (block){rows, vectors * p->lanes};
+    }
+  }
+}
+
+static void choose_terms(planner *p) {
+  int64_t length = extent(p, p->product.term);
+  p->terms = length <= MOST_TERMS ? length : hlo_even_step(length, MOST_TERMS, WIDEST_SQUARE);
+  p->runs = hlo_even_step(extent(p, p->product.run), MOST_TERMS / p->terms, 1);
+  if (p->terms < length) p->runs = 1;
+}
+
+static double task_cycles(const planner *p, block task) {
+  double terms = (double)extent(p, p->product.run) * (double)extent(p, p->product.term);
+  int64_t tiles = task.rows / p->tile.rows * (task.columns / p->tile.columns);
+  return terms * ((double)tiles * tile_cycles(p, p->tile.rows, p->tile.columns / p->lanes) +
+                  (PACK_CYCLES * (double)task.columns + READ_CYCLES * (double)task.rows) /
+                      (double)p->lanes);
+}
+
+// The block with which the last thread finishes soonest.
+static void choose_task(planner *p) {
+  int64_t room = BLOCK_VECTORS * p->lanes, threads = p->cpu->threads;
+  int64_t widest = room / (p->runs * p->terms), splits = MOST_SPLITS * threads;
+  int64_t fewest_across = hlo_ceil_div(p->whole.columns, widest);
+  double best = INFINITY;
+  for (int64_t across = 0; across < splits; across += 1 + across / 8) {
+    block task = {.columns = hlo_even_step(p->whole.columns,
+                                           hlo_ceil_div(p->whole.columns, fewest_across + across),
+                                           p->tile.columns)};
+    int64_t fewest_down = has_one_block(p) ? 1 : hlo_ceil_div(p->whole.rows, room / task.columns);
+    for (int64_t down = 0; down < splits; down += 1 + down / 8) {
+      task.rows = hlo_even_step(p->whole.rows, hlo_ceil_div(p->whole.rows, fewest_down + down),
+                                p->tile.rows);
+      int64_t count = extent(p, p->product.matrix) * hlo_ceil_div(p->whole.rows, task.rows) *
+                      hlo_ceil_div(p->whole.columns, task.columns);
+      // Threads start and run unevenly, by a part of a task.
+      double turns = threads > 1 && count >= HLO_CPU_FEWEST_PARALLEL_TASKS
+                         ? (double)hlo_ceil_div(count, threads) + 0.25
+                         : (double)count;
+      double cycles = turns * (task_cycles(p, task) + TASK_CYCLES);
+      if (cycles >= best) continue;
+      best = cycles;
+      p->task = task;
+    }
+  }
+}
+
+// ---- Stages
+
+static void add(const planner *p, hlo_stage *stage, int axis, int64_t step, hlo_role role) {
+  HLO_PUSH(p->job, stage->loops, (hlo_loop){.axis = axis, .step = step, .role = role});
+}
+
+static hlo_loop *last_loop(hlo_stage *stage) { return &stage->loops.at[stage->loops.count - 1]; }
+
+static void add_vectors(const planner *p, hlo_stage *stage, int axis, int64_t lanes,
+                        hlo_role role) {
+  add(p, stage, axis, lanes, role);
+  add(p, stage, axis, 1, HLO_LANES);
+}
+
+static void add_terms(const planner *p, hlo_stage *stage) {
+  add(p, stage, p->product.run, 1, HLO_SERIAL);
+  add(p, stage, p->product.term, 1, HLO_SERIAL);
+}
+
+// A stage for `value`, whose parent is not yet known.
+static hlo_stage *add_stage(planner *p, hlo_value *value) {
+  HLO_PUSH(p->job, p->schedule.nests, (hlo_stage){.parent = -1});
+  hlo_stage *stage = &p->schedule.nests.at[p->schedule.nests.count - 1];
+  HLO_PUSH(p->job, stage->values, value);
+  return stage;
+}
+
+// The largest array that a factor reads with a stride of one along `axis` and not along `other`.
+static hlo_value *read_along(const planner *p, const hlo_value *factor, int axis, int other) {
+  hlo_value *largest = NULL;
+  hlo_values needed = hlo_stages_needed_by(p->product.stages, factor);
+  for (int i = 0; i < needed.count; i++) {
+    hlo_value *x = needed.at[i];
+    if (x->primitive == HLO_IR_READ && stride(p, x, axis) == 1 && stride(p, x, other) > 1 &&
+        (!largest || x->operands[0]->size > largest->operands[0]->size))
+      largest = x;
+  }
+  return largest;
+}
+
+static bool packs_right(const planner *p) {
+  const hlo_product *x = &p->product;
+  if (!varies(x->right, x->column) || !varies(x->right, x->term) || varies(x->left, x->column))
+    return false;
+  if (read_along(p, x->right, x->term, x->column)) return true;
+  int64_t uses = p->task.rows / p->tile.rows;
+  if (x->right->primitive != HLO_IR_READ || stride(p, x->right, x->column) != 1 ||
+      (!p->cpu->avx512 && p->whole.columns % p->lanes))
+    return uses > 1;
+  return uses >= FEWEST_PACKED_USES && stride(p, x->right, x->term) > DENSE_VECTORS * p->lanes;
+}
+
+// Returns the stage's number. A transposed array is loaded in squares and turned in registers.
+static int pack_right(planner *p) {
+  const hlo_product *x = &p->product;
+  hlo_value *transposed = read_along(p, x->right, x->term, x->column);
+  if (!transposed) {
+    hlo_stage *panels = add_stage(p, x->right);
+    add(p, panels, x->column, p->tile.columns, HLO_SERIAL);
+    add_terms(p, panels);
+    add_vectors(p, panels, x->column, p->lanes, HLO_UNROLLED);
+    return p->schedule.nests.count - 1;
+  }
+  hlo_stage *square = add_stage(p, transposed);
+  square->parent = p->schedule.nests.count;
+  square->depth = 3;
+  add(p, square, x->column, 1, HLO_UNROLLED);
+  last_loop(square)->overruns = true;
+  add(p, square, x->term, 1, HLO_LANES);
+
+  hlo_stage *panels = add_stage(p, x->right);
+  add(p, panels, x->column, p->lanes, HLO_SERIAL);
+  add(p, panels, x->run, 1, HLO_SERIAL);
+  add(p, panels, x->term, p->lanes, HLO_SERIAL);
+  last_loop(panels)->peel = true;
+  add(p, panels, x->term, 1, HLO_UNROLLED);
+  add(p, panels, x->column, 1, HLO_LANES);
+  return p->schedule.nests.count - 1;
+}
+
+// Whether a tile's rows are neighbours in memory, whatever the term.
+static bool has_transposed_left(const planner *p) {
+  const hlo_product *x = &p->product;
+  return read_along(p, x->left, x->row, x->term) &&
+         hlo_stages_row_length(x->stages, x->row) == p->whole.rows;
+}
+
+static bool packs_left(const planner *p) {
+  const hlo_product *x = &p->product;
+  if (!varies(x->left, x->row) || !varies(x->left, x->term) || varies(x->left, x->column))
+    return false;
+  return x->left->primitive != HLO_IR_READ ||
+         (has_transposed_left(p) && p->task.columns / p->tile.columns >= FEWEST_PACKED_USES);
+}
+
+static int pack_left(planner *p) {
+  const hlo_product *x = &p->product;
+  hlo_stage *rows = add_stage(p, x->left);
+  if (has_transposed_left(p)) {
+    add_terms(p, rows);
+    add_vectors(p, rows, x->row, hlo_lanes_for(p->tile.rows, (int)p->lanes), HLO_SERIAL);
+  } else {
+    add(p, rows, x->row, 1, HLO_SERIAL);
+    add(p, rows, x->run, 1, HLO_SERIAL);
+    add_vectors(p, rows, x->term, hlo_lanes_for(p->terms, (int)p->lanes), HLO_SERIAL);
+  }
+  return p->schedule.nests.count - 1;
+}
+
+// The loops over a task's tiles, in the stage that will have the number `parent`. The stages
+// `right` and `left` run among them, unless they are -1.
+static void add_tiles(planner *p, hlo_stage *stage, int parent, int right, int left) {
+  for (int i = 0; i < 2; i++) {
+    int packed = i ? left : right;
+    if (packed < 0) continue;
+    p->schedule.nests.at[packed].parent = parent;
+    p->schedule.nests.at[packed].depth = stage->loops.count + i;
+  }
+  add(p, stage, p->product.row, p->tile.rows, HLO_SERIAL);
+  add(p, stage, p->product.column, p->tile.columns, HLO_SERIAL);
+}
+
+// Each block's sums are added to those of the whole task, in memory.
+static void add_blocks(const planner *p, hlo_stage *sum) {
+  const hlo_product *x = &p->product;
+  bool cuts_runs = p->terms < extent(p, x->term);
+  int axis = cuts_runs ? x->term : x->run;
+  int64_t step = cuts_runs ? p->terms : p->runs;
+  if (cuts_runs && extent(p, x->run) > 1) add(p, sum, x->run, 1, HLO_SERIAL);
+  if (extent(p, axis) / step > MOST_BLOCKS) add(p, sum, axis, step * MOST_BLOCKS, HLO_SERIAL);
+  add(p, sum, axis, step, HLO_SERIAL);
+  sum->loops.at[0].continues = true;
+}
+
+static void add_register_tile(const planner *p, hlo_stage *sum) {
+  add_terms(p, sum);
+  last_loop(sum)->continues = true;
+  add(p, sum, p->product.row, 1, HLO_UNROLLED);
+  last_loop(sum)->overruns = true;
+  add(p, sum, p->product.column, p->lanes, HLO_UNROLLED);
+  last_loop(sum)->overruns = true;
+  add(p, sum, p->product.column, 1, HLO_LANES);
+}
+
+hlo_schedule hlo_cpu_schedule_product(hlo_product x, const hlo_cpu *cpu) {
+  planner p = {.job = x.stages->graph->unit->job,
+               .cpu = cpu,
+               .product = x,
+               .schedule = {.stages = x.stages}};
+  p.whole = (block){extent(&p, x.row), extent(&p, x.column)};
+  p.lanes = hlo_lanes_for(
+      p.whole.columns, (int)least(WIDEST_SQUARE, cpu->vector_bytes / hlo_type_size(x.sum->type)));
+  choose_tile(&p);
+  choose_terms(&p);
+  choose_task(&p);
+
+  int right = packs_right(&p) ? pack_right(&p) : -1, left = packs_left(&p) ? pack_left(&p) : -1;
+  int sum_number = p.schedule.nests.count;
+  hlo_stage sum = {.parent = sum_number + 1}, last = {.values = x.stages->writes};
+  HLO_PUSH(p.job, sum.values, x.sum);
+  add(&p, &last, x.matrix, 1 + (int64_t)(HLO_CPU_TASK_COST / 2.0 / task_cycles(&p, p.task)),
+      HLO_TASKS);
+  add(&p, &last, x.row, p.task.rows, HLO_TASKS);
+  add(&p, &last, x.column, p.task.columns, HLO_TASKS);
+  add(&p, &last, x.matrix, 1, HLO_SERIAL);
+  if (has_one_block(&p)) {
+    add_tiles(&p, &last, sum.parent, right, left);
+    sum.depth = last.loops.count;
+  } else {
+    sum.depth = last.loops.count;
+    add_tiles(&p, &last, sum.parent, -1, -1);
+    add_blocks(&p, &sum);
+    add_tiles(&p, &sum, sum_number, right, left);
+  }
+  add_register_tile(&p, &sum);
+  add(&p, &last, x.row, 1, HLO_SERIAL);
+  add_vectors(&p, &last, x.column, p.lanes, HLO_SERIAL);
+  HLO_PUSH(p.job, p.schedule.nests, sum);
+  HLO_PUSH(p.job, p.schedule.nests, last);
+  return p.schedule;
+}
