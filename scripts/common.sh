@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(cmake make gcc libc6-dev llvm-19-dev libxxhash-dev libdlpack-dev ocl-icd-opencl-dev)
-test_packages=(libcriterion-dev libmpfr-dev pocl-opencl-icd oclgrind python3)
+test_packages=(libcriterion-dev libmpfr-dev pocl-opencl-icd oclgrind python3 python3-numpy libjansson-dev)
 
 # need PACKAGE...: installs those that are missing, and says so.
 need() {
