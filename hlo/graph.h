@@ -139,6 +139,9 @@ struct hlo_module {
   hlo_op **parameters;  // by number
   hlo_op *root;
   int depth;  // of calls within calls: 0 without any
+  // Set by hlo_custom_gradient on a module that maps (xs..., y) to y: the rule for a call of it,
+  // which maps (xs..., y, seed) to a tuple of gradients, with an empty tuple where there is none.
+  const hlo_module *gradient;
 };
 
 static inline bool hlo_op_has(const hlo_op *op, unsigned traits) {

@@ -7,6 +7,7 @@
 #include "hlofuse/control.h"
 #include "hlofuse/core.h"
 #include "hlofuse/formats.h"
+#include "hlofuse/gradient.h"
 #include "hlofuse/linear_algebra.h"
 #include "hlofuse/movement.h"
 #include "hlofuse/reduction.h"
