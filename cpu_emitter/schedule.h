@@ -12,6 +12,10 @@ enum { HLO_CPU_TASK_COST = 16000 };
 // Tasks are made about equal in cost, so that fewer than this many are not worth a second thread.
 enum { HLO_CPU_FEWEST_PARALLEL_TASKS = 3 };
 
+// What L2 holds between the kernels of a block of rows. Sums may be ordered by it, so it is the
+// same for any number of threads.
+enum { HLO_CPU_BLOCK_BYTES = 1 << 20 };
+
 // Its context is an hlo_cpu.
 hlo_scheduler hlo_cpu_schedule;
 hlo_schedule hlo_cpu_schedule_product(hlo_product product, const hlo_cpu *cpu);

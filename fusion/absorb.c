@@ -36,7 +36,7 @@ struct cluster {
   int64_t rows;  // that its inner reductions give, or 0
 
   // Of the op alone.
-  bool is_kernel, only_rows, has_math, computes;
+  bool is_kernel, only_rows, has_math, computes, reads_kernel;
   const char *refusal;  // why another kernel reads it from memory, if one does
   int64_t most_terms;
   cluster *last_reducer;  // the latest kernel with reductions to read it
@@ -116,7 +116,11 @@ static const char *try_absorbing(absorber *a, cluster *reader, cluster *own, hlo
     hlo_use_add(&u, is_reader ? own->readings.at[i].use : (hlo_use){.aligned = true}, false);
   }
   if (u.scattered) return "it is read in a scattered order";
-  if (is_shared && (own->size != reader->size || own->reduction_count ||
+  bool is_product = reader->reduction_count == HLO_MAX_REDUCTIONS;
+  // Work on another kernel's results does better with that kernel, as a softmax's division does.
+  if (is_product && (own->has_math || (own->computes && own->reads_kernel)))
+    return "each block of its reader would repeat its work";
+  if (is_shared && (is_product || own->size != reader->size || own->reduction_count ||
                     may_feed(own, reader, false, &(int){MAX_SEARCH})))
     return needed_by_others;
 
@@ -161,6 +165,8 @@ static void place(absorber *a, hlo_op *op) {
     own->buffer_count = op->operand_count + op->shape->leaf_count;
     own->size = hlo_count_of(op);
     own->only_rows = true;
+    for (int i = 0; i < op->operand_count; i++)
+      own->reads_kernel |= hlo_memory_of(op->operands[i])->opcode == HLO_OP_FUSION;
     survey(a, op->callees[0], own);
     hlo_use use = {.aligned = true};
     refusal = own->is_open ? needed_by_others : "it is a routine";

@@ -1,5 +1,7 @@
 #include "fusion/uses.h"
 
+#include "fusion/kernel/product.h"
+
 bool hlo_reduces_rows(const hlo_op *op) {
   if (op->opcode != HLO_OP_REDUCE) return false;
   const hlo_shape *source = op->operands[0]->shape;
@@ -32,8 +34,18 @@ void hlo_use_add(hlo_use *total, hlo_use more, bool in_step) {
   total->stray = in_step ? larger(total->stray, more.stray) : total->stray + more.stray;
 }
 
+static int64_t terms_of(const hlo_op *dot) {
+  return hlo_extent_along(dot->operands[1]->shape, dot->attributes[HLO_DOT_RHS_CONTRACTING]);
+}
+
 static hlo_use use_of_operand(const hlo_op *op, int operand, hlo_use u) {
   if (hlo_reads_in_step(op, operand)) return u;
+  // A matrix product reads an element as it packs it. So does a dot with one row, of its matrix.
+  if (op->opcode == HLO_OP_DOT &&
+      (hlo_is_matrix_product(op) ||
+       hlo_count_of(op->operands[operand]) / terms_of(op) == hlo_count_of(op)))
+    return (hlo_use){.stray = (double)hlo_count_of(op->operands[operand]),
+                     .scattered = u.scattered};
   double ratio = op->opcode == HLO_OP_REDUCE
                      ? (double)hlo_count_of(op->operands[operand]) / (double)hlo_count_of(op)
                      : 1;

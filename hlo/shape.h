@@ -38,6 +38,13 @@ static inline const hlo_shape *hlo_first_array(const hlo_shape *shape) {
   return shape->type == HLO_TUPLE ? shape->tuple[0] : shape;
 }
 
+// The product of the sizes of some dimensions.
+static inline int64_t hlo_extent_along(const hlo_shape *shape, hlo_ints dimensions) {
+  int64_t extent = 1;
+  for (int i = 0; i < dimensions.count; i++) extent *= shape->dims[dimensions.at[i]];
+  return extent;
+}
+
 // A shape as text for a message; it lasts to the end of the enclosing block.
 #define HLO_SHAPE_TEXT(shape) hlo_shape_format(shape, (char[256]){0}, 256)
 

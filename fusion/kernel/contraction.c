@@ -93,8 +93,11 @@ static val under_window(const hlo_op *op, int i, val which, val tap, int64_t ext
   const hlo_ints *lists = op->attributes;
   val padded = hlo_index_add(word(tap, 0), lists[HLO_WINDOW_STRIDES].at[i], which);
   padded = hlo_index_add(padded, lists[HLO_WINDOW_DILATIONS].at[i], tap);
-  return hlo_unpad(padded, lists[HLO_WINDOW_LOW].at[i], lists[HLO_WINDOW_BASE_DILATIONS].at[i],
-                   extent, inside);
+  int64_t low = lists[HLO_WINDOW_LOW].at[i], spacing = lists[HLO_WINDOW_BASE_DILATIONS].at[i];
+  // The bounds of a remainder are too loose to show that a window without padding stays inside.
+  if (low <= 0 && lists[HLO_WINDOW_HIGH].at[i] <= 0 && spacing == 1)
+    return sub(padded, word(padded, (uint64_t)low));
+  return hlo_unpad(padded, low, spacing, extent, inside);
 }
 
 // The coordinates of a reduce's operand, for term number `term` of one result.

@@ -2,12 +2,6 @@
 
 enum { FEWEST_COLUMNS = 5, FEWEST_TERMS = 3, FEWEST_PRODUCTS = 1 << 12 };
 
-static int64_t extent_along(const hlo_shape *shape, hlo_ints dimensions) {
-  int64_t extent = 1;
-  for (int i = 0; i < dimensions.count; i++) extent *= shape->dims[dimensions.at[i]];
-  return extent;
-}
-
 hlo_matrices hlo_matrices_of(const hlo_op *op) {
   bool is_dot = op->opcode == HLO_OP_DOT;
   if (!is_dot && op->opcode != HLO_OP_CONVOLUTION) return (hlo_matrices){0};
@@ -17,9 +11,9 @@ hlo_matrices hlo_matrices_of(const hlo_op *op) {
 
   hlo_matrices m = {.batches = 1, .groups = 1};
   if (is_dot) {
-    m.batches = extent_along(right, op->attributes[HLO_DOT_RHS_BATCH]);
+    m.batches = hlo_extent_along(right, op->attributes[HLO_DOT_RHS_BATCH]);
     width = right->element_count / m.batches /
-            extent_along(right, op->attributes[HLO_DOT_RHS_CONTRACTING]);
+            hlo_extent_along(right, op->attributes[HLO_DOT_RHS_CONTRACTING]);
   } else {
     if (op->attributes[HLO_CONVOLUTION_OUTPUT_DIMS].at[1] != op->shape->rank - 1)
       return (hlo_matrices){0};
