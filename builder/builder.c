@@ -187,6 +187,7 @@ hlo_status hlo_builder_finish(hlo_builder *b, hlo_op *root, hlo_module **out, hl
     hlo_builder_reject(b, HLO_INVALID_ARGUMENT, "the root %s",
                        root ? "belongs to another builder" : "is NULL");
   if (is_open(b)) list_parameters(b);
+  if (is_open(b) && b->donations) hlo_builder_pair_donations(b, root->shape);
   if (!is_open(b)) return hlo_builder_status(b, error);
   b->finished = true;
   b->module->root = root;

@@ -10,6 +10,7 @@ struct hlo_builder {
   int op_capacity;
   bool finished, in_pass;
   const hlo_shape *scalar_shapes[HLO_TYPE_COUNT];  // by type, made when first needed
+  const struct hlo_donation *donations;            // the latest first
   hlo_error error;                                 // the first; until then its status is HLO_OK
 };
 
@@ -25,6 +26,9 @@ bool hlo_builder_accepts(hlo_builder *b, const char *name, int count, hlo_op *co
 
 // A copy of `text` that lives as long as the module being built. NULL for NULL, or after any error.
 const char *hlo_builder_text(hlo_builder *b, const char *text);
+
+// Sets the donors of a module whose parameters are listed, given the shape of its root.
+void hlo_builder_pair_donations(hlo_builder *b, const hlo_shape *result);
 
 // ---- For writing builder functions
 

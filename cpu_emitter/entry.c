@@ -119,6 +119,27 @@ static LLVMBasicBlockRef new_block(hlo_codegen *g) {
   return LLVMAppendBasicBlockInContext(g->context, g->function, "");
 }
 
+static void emit_launch_step(entry *e, int number) {
+  hlo_codegen *g = e->g;
+  const hlo_launch *launch = &e->program->launches.at[number];
+  LLVMBasicBlockRef done = launch->is_donation ? new_block(g) : NULL;
+  if (done) {
+    LLVMBasicBlockRef copy = new_block(g);
+    LLVMValueRef from = locate(g, e->program, launch->places[0]);
+    LLVMValueRef to = locate(g, e->program, launch->places[1]);
+    LLVMBuildCondBr(g->builder, LLVMBuildICmp(g->builder, LLVMIntEQ, from, to, ""), done, copy);
+    LLVMPositionBuilderAtEnd(g->builder, copy);
+  }
+  if (e->tallies)
+    emit_timed_launch(e, number);
+  else
+    emit_launch(e, launch);
+  if (done) {
+    LLVMBuildBr(g->builder, done);
+    LLVMPositionBuilderAtEnd(g->builder, done);
+  }
+}
+
 // A pred is loaded as a byte.
 static LLVMValueRef load_selector(entry *e, const hlo_program_step *step) {
   hlo_codegen *g = e->g;
@@ -206,12 +227,7 @@ static void emit_steps(entry *e, hlo_steps steps) {
   for (int i = 0; i < steps.count; i++) {
     const hlo_program_step *step = &steps.at[i];
     switch (step->kind) {
-      case HLO_STEP_LAUNCH:
-        if (e->tallies)
-          emit_timed_launch(e, step->launch);
-        else
-          emit_launch(e, &e->program->launches.at[step->launch]);
-        break;
+      case HLO_STEP_LAUNCH: emit_launch_step(e, step->launch); break;
       case HLO_STEP_WHILE: emit_while(e, step); break;
       case HLO_STEP_CONDITIONAL: emit_conditional(e, step); break;
     }

@@ -1,6 +1,6 @@
 // Orders the ops of a fused module so that an array's readers run before the kernel that would
-// like to overwrite it: an update in place, or the maker of a loop's next state. Where that cannot
-// be, the old order stands, and the planner adds a copy.
+// like to overwrite it: an update in place, or the maker of a loop's next state or of the result
+// that it is donated to. Where that cannot be, the old order stands, and the planner adds a copy.
 #include "fusion/passes.h"
 #include "fusion/rewrite.h"
 
@@ -17,6 +17,8 @@ static void find_overwriters(hlo_job *job, const hlo_module *module, node *nodes
     const hlo_op *op = hlo_array_of(hlo_result(module, i));
     if (op->opcode == HLO_OP_GET_TUPLE_ELEMENT) op = op->operands[0];
     if (op->opcode == HLO_OP_FUSION) makers[i] = op;
+    int donor = hlo_module_donor(module, i);
+    if (donor >= 0) nodes[module->parameters[donor]->id].overwriter = makers[i];
   }
   for (int id = 0; id < module->op_count; id++) {
     const hlo_op *op = module->ops[id];

@@ -45,6 +45,9 @@ const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,
 
 const hlo_module *hlo_fused_module(hlo_job *job, const hlo_module *module, const hlo_device *device,
                                    const hlo_options *options) {
-  return run_everywhere(job, hlo_composed_module(job, module, device, options),
-                        &(pass){fuse, device, options});
+  const hlo_module *fused = run_everywhere(job, hlo_composed_module(job, module, device, options),
+                                           &(pass){fuse, device, options});
+  // It is new and this job's alone, and has the same arrays for arguments and results.
+  ((hlo_module *)fused)->donors = module->donors;
+  return fused;
 }

@@ -213,6 +213,20 @@ static array **ports(hlo_job *job, hlo_space space, int count, const hlo_shape *
   return arrays;
 }
 
+// Moves each donated argument to its result, where it is then like the state of a loop.
+static hlo_steps plan_donations(planner *p, array **arguments, array **results) {
+  scope s = {.p = p};
+  for (int i = 0; i < p->program->results.count; i++) {
+    int donor = hlo_module_donor(p->entry, i);
+    if (donor < 0 || !results[i]->shape->element_count) continue;
+    plan_copy(&s, arguments[donor], results[i]);
+    p->program->launches.at[p->program->launches.count - 1].is_donation = true;
+    arguments[donor] = results[i];
+    results[i]->writable = true;
+  }
+  return s.steps;
+}
+
 hlo_program *hlo_plan(hlo_job *job, const hlo_module *fused, bool fast_math) {
   hlo_program *program = HLO_NEW(job, hlo_program, 1);
   program->fast_math = fast_math;
@@ -220,10 +234,12 @@ hlo_program *hlo_plan(hlo_job *job, const hlo_module *fused, bool fast_math) {
     HLO_PUSH(job, program->arguments, fused->parameters[i]->shape);
   for (int i = 0; i < hlo_result_count(fused); i++)
     HLO_PUSH(job, program->results, hlo_result(fused, i)->shape);
-  program->steps =
-      plan_module(&(planner){.job = job, .entry = fused, .program = program}, fused,
-                  ports(job, HLO_IN_ARGUMENT, program->arguments.count, program->arguments.at),
-                  ports(job, HLO_IN_RESULT, program->results.count, program->results.at));
+  planner p = {.job = job, .entry = fused, .program = program};
+  array **arguments = ports(job, HLO_IN_ARGUMENT, program->arguments.count, program->arguments.at);
+  array **results = ports(job, HLO_IN_RESULT, program->results.count, program->results.at);
+  program->steps = plan_donations(&p, arguments, results);
+  hlo_steps work = plan_module(&p, fused, arguments, results);
+  for (int i = 0; i < work.count; i++) HLO_PUSH(job, program->steps, work.at[i]);
   hlo_plan_slots(job, program);
   return program;
 }

@@ -33,6 +33,7 @@ typedef struct hlo_launch {
   int place_count;
   const hlo_place *places;  // the operands, then the results
   int kernel;               // its place in the unit's kernels, set by hlo_program_lower
+  bool is_donation;         // a copy that a device may skip if its two places are the same memory
   bool is_routine;          // set by a device that has them; there is then no kernel
 } hlo_launch;
 

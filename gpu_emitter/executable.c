@@ -17,6 +17,7 @@ typedef struct launch {
   const kernel *kernel;
   int place_count;
   const hlo_place *places;
+  bool is_donation;
   int most_trips;  // not 0 if this, the first launch of a small loop, stands for the whole loop
   // When profiling, of the latest execution.
   int64_t count;
@@ -168,6 +169,7 @@ static void load_launches(hlo_job *job, executable *exe, hlo_program *program, h
     const hlo_launch *planned = &program->launches.at[i];
     exe->launches[i] =
         keep_launch(job, &kernels[planned->kernel], planned->place_count, planned->places, owner);
+    exe->launches[i].is_donation = planned->is_donation;
   }
   for (int i = 0; i < small.loops.count; i++)
     load_small_loop(job, exe, built, &small.loops.at[i], owner);
@@ -286,6 +288,7 @@ static cl_mem memory_at(const execution *run, hlo_place place) {
 static void queue_launch(hlo_job *job, const execution *run, launch *l) {
   executable *exe = run->exe;
   const kernel *k = l->kernel;
+  if (l->is_donation && memory_at(run, l->places[0]) == memory_at(run, l->places[1])) return;
   for (int i = 0; i < l->place_count; i++) {
     cl_mem memory = memory_at(run, l->places[i]);
     hlo_cl_check(job, clSetKernelArg(k->handle, (cl_uint)i, sizeof(cl_mem), (void *)&memory),

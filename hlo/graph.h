@@ -142,6 +142,7 @@ struct hlo_module {
   // Set by hlo_custom_gradient on a module that maps (xs..., y) to y: the rule for a call of it,
   // which maps (xs..., y, seed) to a tuple of gradients, with an empty tuple where there is none.
   const hlo_module *gradient;
+  const int *donors;  // what hlo_module_donor gives for each result; NULL without donations
 };
 
 static inline bool hlo_op_has(const hlo_op *op, unsigned traits) {

@@ -575,6 +575,7 @@ static void check_programs(const backend *on, int count, int opencl_count, int64
     take_steps(&p, steps);
     for (int v = 0; v < p.count; v++)
       if (v >= p.count - 1 || one_in(&p, 3)) trial_result(t, p.values[v], "value %d", v);
+    if (seed % 2) trial_donate(t);
     backend threaded = *on;
     threaded.threads = 1 + (int)(seed % 3);
     trial_check(t, &threaded);

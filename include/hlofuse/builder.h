@@ -49,6 +49,14 @@ HLO_API hlo_op *hlo_parameter(hlo_builder *b, int number, hlo_type type, int ran
 // The same with a copy of any shape, such as that of a loop's state.
 HLO_API hlo_op *hlo_parameter_of_shape(hlo_builder *b, int number, const hlo_shape *shape,
                                        const char *name);
+// Offers an array parameter's memory to a result of its shape, numbered with tuples flattened, and
+// returns the parameter. A caller who passes the same memory for both then has it updated in place;
+// with any other, the argument is first copied to the result. HLO_ANY_RESULT takes the first free
+// result that fits, if any does. It has no effect in a module that another calls.
+enum { HLO_ANY_RESULT = -1 };
+HLO_API hlo_op *hlo_donate(hlo_op *parameter, int result);
+// The argument that is donated to a result, or -1. Both are numbered with tuples flattened.
+HLO_API int hlo_module_donor(const hlo_module *module, int result);
 // `data` is a dense row-major array.
 HLO_API hlo_op *hlo_constant(hlo_builder *b, hlo_type type, int rank, const int64_t *dims,
                              const void *data);

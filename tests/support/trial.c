@@ -1,4 +1,5 @@
 #include "tests/support/trial.h"
+#include "builder/state.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -148,6 +149,12 @@ void trial_result(trial *t, hlo_op *op, const char *format, ...) {
 
 // ---- Running
 
+void trial_donate(trial *t) {
+  const hlo_module *module = t->b->module;
+  for (int id = 0; id < module->op_count; id++)
+    if (module->ops[id]->opcode == HLO_OP_PARAMETER) hlo_donate(module->ops[id], HLO_ANY_RESULT);
+}
+
 const hlo_module *trial_module(trial *t) {
   if (!t->module)
     ASSERT_SUCCEEDS(
@@ -160,7 +167,11 @@ static const void **some_in_place(trial *t, const hlo_executable *executable, vo
   const void **arguments = (const void **)allocate(t, TRIAL_MAX_ARRAYS, sizeof *arguments);
   memcpy((void *)arguments, (const void *)t->arguments, sizeof t->arguments);
   for (int r = 0; r < t->result_count && t->argument_count > 0; r++) {
-    int a = sample_below(&t->random, t->argument_count);
+    int a = hlo_module_donor(t->module, r);
+    if (a >= 0)
+      cr_assert(hlo_executable_may_overwrite(executable, r, a), "%s", t->name);
+    else
+      a = sample_below(&t->random, t->argument_count);
     if (arguments[a] == t->arguments[a] && hlo_executable_may_overwrite(executable, r, a) &&
         sample_below(&t->random, 2))
       arguments[a] =

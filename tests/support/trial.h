@@ -44,6 +44,8 @@ bool trial_can_apply(hlo_opcode opcode, hlo_type type);
 // Adds a result, with the label that a failure gives.
 void trial_result(trial *t, hlo_op *op, const char *format, ...) HLO_PRINTF(3);
 
+// Donates every parameter to any result that fits.
+void trial_donate(trial *t);
 // Ends the building.
 const hlo_module *trial_module(trial *t);
 // Each returns the results' arrays.
