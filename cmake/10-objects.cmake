@@ -6,6 +6,7 @@ target_compile_definitions(hlofuse_objects PRIVATE HLOFUSE_VERSION="${PROJECT_VE
 function(hlofuse_add_folders)
   foreach(folder ${ARGN})
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+    list(FILTER sources EXCLUDE REGEX "/client_lib/pjrt/[^/]*$")  # a library of its own
     target_sources(hlofuse_objects PRIVATE ${sources})
   endforeach()
 endfunction()
