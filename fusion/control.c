@@ -174,6 +174,61 @@ static hlo_op *unrolled(hlo_simplifier *s, const hlo_op *loop) {
   return state;
 }
 
+// ---- Short branches
+
+// Whether a simplified branch is element-wise work on scalars that may as well always run.
+// A combiner has no other way to branch.
+static bool may_always_run(const hlo_module *branch) {
+  enum { MOST_OPS = 64 };
+  if (branch->op_count > MOST_OPS) return false;
+  for (int id = 0; id < branch->op_count; id++) {
+    const hlo_op *op = branch->ops[id];
+    bool is_plain =
+        op->opcode == HLO_OP_PARAMETER || op->opcode == HLO_OP_CONSTANT || hlo_reads_in_step(op, 0);
+    if (!is_plain || op->callee_count ||
+        (op->shape->type != HLO_TUPLE && op->shape->element_count != 1))
+      return false;
+  }
+  return true;
+}
+
+static hlo_op *is_branch(hlo_simplifier *s, hlo_op *index, int branch) {
+  if (index->shape->type == HLO_PRED) return index;
+  hlo_ints lists[] = {[HLO_COMPARE_DIRECTION] = *HLO_NUMBER_ATTRIBUTE(HLO_EQ),
+                      [HLO_COMPARE_TOTAL_ORDER] = *HLO_NUMBER_ATTRIBUTE(false)};
+  return hlo_simplified(
+      s, &(hlo_op){.opcode = HLO_OP_COMPARE,
+                   .shape = hlo_draft_shape(s->draft, HLO_PRED, 0, NULL),
+                   .operand_count = 2,
+                   .operands = (hlo_op *[]){index, hlo_simplified_fill(s, index->shape, branch)},
+                   .attribute_count = HLO_COUNT(lists),
+                   .attributes = lists});
+}
+
+// The results of a simplified conditional as selects among those of all its branches, or NULL.
+static hlo_op **selected(hlo_simplifier *s, const hlo_op *op) {
+  int last = op->callee_count - 1, count = hlo_result_count(op->callees[0]);
+  for (int i = 0; i <= last; i++)
+    if (!may_always_run(op->callees[i])) return NULL;
+  hlo_op **results = HLO_NEW(s->draft.job, hlo_op *, count + 1);
+  for (int i = last; i >= 0; i--) {
+    hlo_op *const *own = hlo_inline(s, op->callees[i], &op->operands[1 + i], NULL)->operands;
+    for (int k = 0; k < count; k++) {
+      const hlo_shape *shape = own[k]->shape;
+      const hlo_shape *flags = hlo_draft_shape(s->draft, HLO_PRED, shape->rank, shape->dims);
+      hlo_op *taken =
+          i < last ? hlo_simplified_reshape(s, is_branch(s, op->operands[0], i), flags) : NULL;
+      results[k] = !taken ? own[k]
+                          : hlo_simplified(
+                                s, &(hlo_op){.opcode = HLO_OP_SELECT,
+                                             .shape = shape,
+                                             .operand_count = 3,
+                                             .operands = (hlo_op *[]){taken, own[k], results[k]}});
+    }
+  }
+  return results;
+}
+
 // ---- The two ops
 
 static hlo_op *simplify_while(hlo_simplifier *s, hlo_op op) {
@@ -210,7 +265,9 @@ static hlo_op *simplify_conditional(hlo_simplifier *s, hlo_op op) {
   op.operands = operands;
   op.callees = callees;
   op.shape = NULL;
-  return nested(s, shape, &(hlo_op *const *){hlo_interned(s, op)->operands});
+  hlo_op *const *leaves = selected(s, &op);
+  if (!leaves) leaves = hlo_interned(s, op)->operands;
+  return nested(s, shape, &leaves);
 }
 
 hlo_op *hlo_simplify_control(hlo_simplifier *s, const hlo_op *op) {

@@ -233,3 +233,37 @@ TEST_ON_BACKENDS(control_flow, loops_nest_as_deep_as_calls_may) {
   hlo_module_destroy(body);
   trial_check(t, on);
 }
+
+// (x, y) -> x * factor - y, with the factor as a sum of many terms, so that the branch is not
+// short.
+static hlo_module *scaled_difference(const hlo_op *pair, int factor) {
+  scope s = open_scope(NULL);
+  hlo_op *both = hlo_parameter_of_shape(s.b, 0, pair->shape, NULL);
+  hlo_op *x = hlo_get_tuple_element(both, 0), *result = hlo_neg(hlo_get_tuple_element(both, 1));
+  while (factor--) result = hlo_add(result, x);
+  return close_scope(&s, result);
+}
+
+TEST_ON_BACKENDS(control_flow, a_combiner_may_branch) {
+  trial *t = trial_create(1, "branching combiners");
+  hlo_op *x = trial_parameter(t, HLO_S32, DIMS(5, LENGTH), NULL), *start = hlo_scalar_like(x, 1);
+  for (int count = 2; count <= 3; count++) {
+    scope s = open_scope(NULL);
+    hlo_op *sum = scalar_parameter(&s), *term = hlo_parameter(s.b, 1, HLO_S32, 0, NULL, NULL);
+    hlo_op *pair = hlo_tuple(s.b, OPS(sum, term)), *index = hlo_rem(term, number(&s, 4));
+    hlo_module *branches[3];
+    for (int i = 0; i < count; i++) branches[i] = scaled_difference(pair, 1 + 20 * i);
+    hlo_module *combiner = close_scope(
+        &s, hlo_conditional(count == 2 ? hlo_lt(sum, term) : index, count,
+                            (const hlo_module *const *)branches, (hlo_op *[]){pair, pair, pair}));
+    trial_result(t, hlo_reduce(t->b, OPS(x), &start, combiner, DIMS(1)), "reduce of %d", count);
+    hlo_op *row = hlo_reshape(x, DIMS(5 * LENGTH)), *ids = hlo_and(row, hlo_scalar_like(x, 31));
+    hlo_ints first = {DIMS(0)};
+    hlo_indexing each = {.collapsed_dims = first, .index_map = first, .index_vector_dim = 1};
+    trial_result(t, hlo_scatter(t->b, 1, &row, ids, &row, combiner, &each, false), "scatter of %d",
+                 count);
+    hlo_module_destroy(combiner);
+    for (int i = 0; i < count; i++) hlo_module_destroy(branches[i]);
+  }
+  trial_check(t, on);
+}
