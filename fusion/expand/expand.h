@@ -27,8 +27,8 @@ bool hlo_sums_rows(const hlo_op *op);
 const hlo_module *hlo_plain_combiner(hlo_job *job, hlo_opcode opcode, hlo_type type);
 
 // Whether a reduce has too few results for several threads, and terms enough to share out.
-bool hlo_has_few_long_rows(const hlo_op *op);
-hlo_expansion hlo_expand_long_rows;
+bool hlo_is_long_reduce(const hlo_op *op);
+hlo_expansion hlo_expand_long_reduce;
 
 // The unsigned type of the same width.
 hlo_type hlo_type_unsigned(hlo_type type);
