@@ -40,6 +40,8 @@ static bool is_computed(const hlo_value *x) {
 static void measure(planner *p) {
   hlo_values values = hlo_stages_values(p->schedule.stages);
   int64_t cost_by_size[9] = {0};  // of the values that have lanes
+  const hlo_stages *stages = p->schedule.stages;
+  uint64_t without_lanes = stages->serial_axes | (stages->serial_axes && stages->row_axis);
   for (int i = 0; i < values.count; i++) {
     const hlo_value *x = values.at[i];
     if (is_array(x)) p->bytes += x->size * hlo_type_size(x->type);
@@ -47,7 +49,7 @@ static void measure(planner *p) {
     bool moves = x->primitive == HLO_IR_READ || x->primitive == HLO_IR_WRITE;
     int cost = moves ? MEMORY_COST : hlo_ir_cost(x);
     p->cost += cost;
-    if (x->axes != p->schedule.stages->serial_axes) cost_by_size[hlo_type_size(x->type)] += cost;
+    if (x->axes & ~without_lanes) cost_by_size[hlo_type_size(x->type)] += cost;
   }
   // The widest type fills a register, unless it does so little that it may take two.
   int size = 8;

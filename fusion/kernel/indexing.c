@@ -48,18 +48,31 @@ static int64_t whole_row_length(const hlo_op *scatter, const hlo_shape *updates)
   return length;
 }
 
+// How many leading parts of the updates go to places of their own, by their batching dimension.
+static int64_t batch_count(const hlo_op *scatter, const hlo_shape *updates) {
+  const hlo_ints *lists = scatter->attributes;
+  int64_t first_batch = hlo_op_number(scatter, HLO_INDEXING_VECTOR_DIM) == 0;
+  bool leads = updates->rank && !hlo_ints_contain(lists[HLO_INDEXING_WINDOW_DIMS], 0) &&
+               hlo_ints_contain(lists[HLO_INDEXING_INDICES_BATCHING_DIMS], first_batch);
+  return leads ? updates->dims[0] : 1;
+}
+
 // Updates are applied in order, so results repeat. One that is out of range writes back the old
 // value of a place that is in range.
 static void write_scattered(hlo_elements *e, const hlo_op *scatter) {
   int count = scatter->operand_count / 2;
   const hlo_shape *operand = scatter->operands[0]->shape,
                   *updates = scatter->operands[count + 1]->shape;
-  int64_t row = whole_row_length(scatter, updates);
+  int64_t row = whole_row_length(scatter, updates), batches = batch_count(scatter, updates);
+  int64_t batch_size = updates->element_count / batches;
+  val batch = batches > 1 ? hlo_stages_axis(e->stages, batches) : hlo_origin(e);
   val along_row = hlo_stages_axis(e->stages, row);
-  val which_row = hlo_stages_axis(e->stages, updates->element_count / row);
+  val which_row = hlo_stages_axis(e->stages, batch_size / row);
+  e->stages->row_axis = batches > 1;
   e->stages->serial_axes = which_row->axes;
 
-  val row_start = hlo_index_add(hlo_origin(e), row, which_row), inside = hlo_true(e);
+  val row_start = hlo_index_add(hlo_index_add(hlo_origin(e), batch_size, batch), row, which_row);
+  val inside = hlo_true(e);
   hlo_coordinates c = hlo_coordinates_of(row_start, updates->rank, updates->dims), to, starts;
   hlo_follow_indexing(e, scatter, scatter->operands[count], updates->rank, &c, &to, &starts);
   for (int i = 0; i < operand->rank; i++) {

@@ -320,7 +320,9 @@ hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget
   int64_t length = extent(&p, p.along), row_count = p.along ? extent(&p, 0) : 1;
   double rows_per_task = (double)budget.task_cost / (total_cost(&p) + 1) * (double)row_count;
   int64_t tiles = hlo_ceil_div(length, p.width);
-  if (!p.whole_rows && rows_per_task < 1) tiles = 1 + (int64_t)(rows_per_task * (double)tiles);
+  // Each part of a scattered row would read all the indices again.
+  bool stays_whole = p.whole_rows || (stages->serial_axes && p.along && budget.task_cost);
+  if (!stays_whole && rows_per_task < 1) tiles = 1 + (int64_t)(rows_per_task * (double)tiles);
   hlo_stage last = {.values = p.stages->writes};
   if (p.along)
     add_loop(&p, &last, 0, p.rows * (1 + (int64_t)(rows_per_task / (double)p.rows)), HLO_TASKS);
