@@ -42,6 +42,7 @@ static hlo_expansion *expansion_of(const expander *e, const hlo_op *op) {
       return hlo_is_argmax(op)        ? hlo_expand_argmax
              : hlo_is_long_reduce(op) ? hlo_expand_long_reduce
                                       : NULL;
+    case HLO_OP_SCATTER: return hlo_is_long_scatter(op) ? hlo_expand_long_scatter : NULL;
     case HLO_OP_REDUCE_WINDOW: return hlo_is_long_scan(op) ? hlo_expand_scan : NULL;
     case HLO_OP_BITCAST_CONVERT: return changes_width(op) ? hlo_expand_bitcast : NULL;
     case HLO_OP_RNG_BIT_GENERATOR: return hlo_expand_rng;

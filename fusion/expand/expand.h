@@ -30,6 +30,10 @@ const hlo_module *hlo_plain_combiner(hlo_job *job, hlo_opcode opcode, hlo_type t
 bool hlo_is_long_reduce(const hlo_op *op);
 hlo_expansion hlo_expand_long_reduce;
 
+// Whether a scatter may take its updates in any order, and has many for each element.
+bool hlo_is_long_scatter(const hlo_op *op);
+hlo_expansion hlo_expand_long_scatter;
+
 // The unsigned type of the same width.
 hlo_type hlo_type_unsigned(hlo_type type);
 // What a bitcast-convert of x to `shape` gives, for real types.
