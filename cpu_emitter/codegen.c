@@ -26,13 +26,16 @@ hlo_codegen *hlo_codegen_create(hlo_job *job, const hlo_cpu *cpu) {
 }
 
 void hlo_codegen_begin_function(hlo_codegen *g, const char *name, LLVMTypeRef type, bool exported) {
-  g->function = LLVMAddFunction(g->module, name, type);
+  g->function = LLVMGetNamedFunction(g->module, name);
+  if (!g->function || !LLVMIsDeclaration(g->function))
+    g->function = LLVMAddFunction(g->module, name, type);
   if (!exported) LLVMSetLinkage(g->function, LLVMInternalLinkage);
   unsigned nounwind = LLVMGetEnumAttributeKindForName("nounwind", strlen("nounwind"));
   LLVMAddAttributeAtIndex(g->function, LLVMAttributeFunctionIndex,
                           LLVMCreateEnumAttribute(g->context, nounwind, 0));
   // Some processors' tuning would split 512-bit vectors in two.
   LLVMAddTargetDependentFunctionAttr(g->function, "prefer-vector-width", "512");
+  LLVMAddTargetDependentFunctionAttr(g->function, "tune-cpu", g->cpu->name);
   LLVMPositionBuilderAtEnd(g->builder,
                            LLVMAppendBasicBlockInContext(g->context, g->function, "entry"));
 }
@@ -134,28 +137,25 @@ static bool has_narrow_lane_indices(const hlo_block *block) {
   return true;
 }
 
-static void prepare(hlo_codegen *g, const hlo_function *f) {
-  g->values = HLO_NEW(g->job, LLVMValueRef, f->values.count);
+// Also sets g->lane_index, on which the type may depend.
+static LLVMTypeRef function_type(hlo_codegen *g, const hlo_function *f) {
   g->lane_index = has_narrow_lane_indices(&f->body) ? g->i32 : g->i64;
-  g->streams = false;
+  if (!f->result) {
+    LLVMTypeRef parameters[] = {g->pointer, g->i64, g->i64, g->pointer};
+    return LLVMFunctionType(LLVMVoidTypeInContext(g->context), parameters, 4, false);
+  }
+  int count = f->arguments.count, lanes = f->arguments.at[0]->lanes;
+  LLVMTypeRef *types = HLO_NEW(g->job, LLVMTypeRef, count);
+  for (int i = 0; i < count; i++) types[i] = hlo_codegen_type(g, f->arguments.at[i]->type, lanes);
+  return LLVMFunctionType(hlo_codegen_type(g, f->result->type, lanes), types, count, false);
 }
 
 static void translate_shared(hlo_codegen *g, const hlo_function *f) {
-  int count = f->arguments.count, lanes = f->arguments.at[0]->lanes;
-  prepare(g, f);
-  LLVMTypeRef *types = HLO_NEW(g->job, LLVMTypeRef, count);
-  for (int i = 0; i < count; i++) types[i] = hlo_codegen_type(g, f->arguments.at[i]->type, lanes);
-  LLVMTypeRef result = hlo_codegen_type(g, f->result->type, lanes);
-  hlo_codegen_begin_function(g, f->name, LLVMFunctionType(result, types, count, false), false);
   translate_block(g, &f->body);
-  LLVMBuildRet(g->builder, hlo_codegen_use(g, f->result, lanes));
+  LLVMBuildRet(g->builder, hlo_codegen_use(g, f->result, f->arguments.at[0]->lanes));
 }
 
 static void translate_kernel(hlo_codegen *g, const hlo_function *f) {
-  prepare(g, f);
-  LLVMTypeRef parameters[] = {g->pointer, g->i64, g->i64};
-  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(g->context), parameters, 3, false);
-  hlo_codegen_begin_function(g, f->name, type, false);
   LLVMValueRef end = LLVMGetParam(g->function, 2);
   loop tasks = {0};
   if (f->task_count > 1) tasks = begin_loop(g, LLVMGetParam(g->function, 1), end, false);
@@ -167,7 +167,18 @@ static void translate_kernel(hlo_codegen *g, const hlo_function *f) {
   LLVMBuildRetVoid(g->builder);
 }
 
+void hlo_codegen_declare(hlo_codegen *g, const hlo_function *f) {
+  LLVMAddFunction(g->module, f->name, function_type(g, f));
+}
+
+void hlo_codegen_define(hlo_codegen *g, const hlo_function *f, bool exported) {
+  hlo_codegen_begin_function(g, f->name, function_type(g, f), exported);
+  g->values = HLO_NEW(g->job, LLVMValueRef, f->values.count);
+  g->streams = false;
+  (f->result ? translate_shared : translate_kernel)(g, f);
+}
+
 void hlo_codegen_unit(hlo_codegen *g, const hlo_unit *unit) {
-  for (int i = 0; i < unit->shared.count; i++) translate_shared(g, unit->shared.at[i]);
-  for (int i = 0; i < unit->kernels.count; i++) translate_kernel(g, unit->kernels.at[i]);
+  for (int i = 0; i < unit->shared.count; i++) hlo_codegen_define(g, unit->shared.at[i], false);
+  for (int i = 0; i < unit->kernels.count; i++) hlo_codegen_define(g, unit->kernels.at[i], false);
 }

@@ -29,6 +29,10 @@ typedef struct hlo_codegen {
 // kernel is an hlo_kernel of the same name.
 hlo_codegen *hlo_codegen_create(hlo_job *job, const hlo_cpu *cpu);
 void hlo_codegen_unit(hlo_codegen *g, const hlo_unit *unit);
+// The same for one function of a unit that is spread over several modules. What it calls must have
+// been declared.
+void hlo_codegen_declare(hlo_codegen *g, const hlo_function *f);
+void hlo_codegen_define(hlo_codegen *g, const hlo_function *f, bool exported);
 // Adds a function, and puts the builder in it.
 void hlo_codegen_begin_function(hlo_codegen *g, const char *name, LLVMTypeRef type, bool exported);
 
@@ -55,6 +59,10 @@ LLVMValueRef hlo_codegen_ramp(LLVMTypeRef element, int first, int lanes);
 LLVMValueRef hlo_codegen_intrinsic(hlo_codegen *g, const char *name, int overload_count,
                                    LLVMTypeRef *overloads, int count, LLVMValueRef *arguments);
 LLVMValueRef hlo_codegen_call(hlo_codegen *g, const char *name, int count, LLVMValueRef *arguments);
+// The address of a constant that is private to the module, or of a copy of some bytes.
+LLVMValueRef hlo_codegen_global(hlo_codegen *g, const char *name, LLVMValueRef value);
+LLVMValueRef hlo_codegen_data(hlo_codegen *g, const char *name, const void *bytes, int64_t size,
+                              int alignment);
 // Memory on the stack, for the whole call.
 LLVMValueRef hlo_codegen_stack(hlo_codegen *g, LLVMTypeRef type);
 

@@ -3,80 +3,50 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/lender.h"
 #include "base/memory.h"
 #include "cpu_emitter/jit.h"
+#include "cpu_emitter/objects.h"
 #include "cpu_emitter/routines.h"
 #include "cpu_emitter/runtime/float_mode.h"
-#include "cpu_emitter/runtime/runtime.h"
 #include "cpu_emitter/schedule.h"
-
-typedef struct cpu_device {
-  hlo_device device;
-  hlo_cpu cpu;
-  hlo_jit *jit;
-  hlo_pool *pool;
-  atomic_ullong programs_compiled;
-} cpu_device;
-
-// Scratch for callers that bring none. The list only grows, so walking it needs no lock.
-typedef struct scratch_block {
-  atomic_bool taken;
-  void *memory;
-  struct scratch_block *next;
-  hlo_arena arena;
-} scratch_block;
 
 typedef struct cpu_code {
   hlo_entry *entry;
   hlo_pool *pool;
   const void **constants;
   int64_t scratch_bytes;
-  _Atomic(scratch_block *) scratch;
+  hlo_lender scratch;  // for callers that bring none
   int tally_count;
   hlo_tally *tallies;  // by launch, when profiling
 } cpu_code;
 
-// Returns a taken block, or NULL without memory.
-static scratch_block *take_scratch(cpu_code *code) {
-  for (scratch_block *block = code->scratch; block; block = block->next)
-    if (!atomic_exchange(&block->taken, true)) return block;
-  hlo_arena arena = {0};
-  scratch_block *added = hlo_arena_allocate(&arena, 1, sizeof *added);
-  void *memory = hlo_array_allocate(code->scratch_bytes, 0, &arena);
-  if (!added || !memory) {
-    hlo_arena_free(&arena);
-    return NULL;
-  }
-  *added = (scratch_block){true, memory, code->scratch, arena};
-  while (!atomic_compare_exchange_weak(&code->scratch, &added->next, added)) continue;
-  return added;
-}
-
-static void free_scratch(void *code) {
-  for (scratch_block *block = ((cpu_code *)code)->scratch, *next = NULL; block; block = next) {
-    next = block->next;
-    hlo_arena_free(&block->arena);
-  }
+// NULL without memory.
+static hlo_loan *borrow_scratch(cpu_code *code) {
+  hlo_loan *loan = hlo_borrow(&code->scratch);
+  if (!loan || loan->thing) return loan;
+  loan->thing = hlo_array_allocate(code->scratch_bytes, 0, &loan->arena);
+  if (loan->thing) return loan;
+  hlo_give_back(loan);
+  return NULL;
 }
 
 static hlo_status run(void *compiled, const void *const *arguments, void *const *results,
                       void *scratch, hlo_error *error) {
   cpu_code *code = compiled;
-  scratch_block *block = NULL;
+  hlo_loan *loan = NULL;
   if (!scratch && code->scratch_bytes) {
-    block = take_scratch(code);
-    if (!block)
+    loan = borrow_scratch(code);
+    if (!loan)
       return hlo_fail(error, HLO_OUT_OF_MEMORY, "out of memory for %" PRId64 " bytes of scratch",
                       code->scratch_bytes);
-    scratch = block->memory;
+    scratch = loan->thing;
   }
-  uint64_t host_mode = hlo_float_mode();
-  bool switches = !hlo_float_mode_is_default(host_mode);
-  if (switches) hlo_set_float_mode(HLO_DEFAULT_FLOAT_MODE);
+  uint64_t host_mode = hlo_enter_default_float_mode();
   code->entry(arguments, results, code->constants, scratch, hlo_pool_run, code->pool,
               hlo_routine_table);
-  if (switches) hlo_set_float_mode(host_mode);
-  if (block) atomic_store_explicit(&block->taken, false, memory_order_release);
+  hlo_leave_default_float_mode(host_mode);
+  if (loan) hlo_give_back(loan);
   return HLO_OK;
 }
 
@@ -98,84 +68,122 @@ static hlo_status profile(void *compiled, hlo_kernel_profile *kernels, hlo_error
   return HLO_OK;
 }
 
-static const void **copy_constants(hlo_job *job, const hlo_program *program, hlo_arena *owner) {
-  const void **constants = HLO_NEW_IN(job, owner, const void *, program->constants.count);
-  for (int i = 0; i < program->constants.count; i++) {
-    const hlo_op *constant = program->constants.at[i];
-    int64_t bytes = hlo_shape_bytes(constant->shape);
-    void *copy = hlo_job_require(job, hlo_array_allocate(bytes, (unsigned)i, owner));
-    constants[i] = memcpy(copy, constant->literal, (size_t)bytes);
-  }
-  return constants;
+hlo_unit *hlo_cpu_lower(hlo_job *job, const hlo_cpu *cpu, hlo_program *program) {
+  hlo_mark_routines(program);
+  hlo_unit *unit = hlo_program_lower(job, program, cpu->target, hlo_cpu_schedule, cpu);
+  hlo_plan_workspace(job, program, unit, cpu->threads);
+  return unit;
 }
 
-static hlo_unit *lower(hlo_job *job, const cpu_device *d, hlo_program *program) {
-  hlo_plan_routines(job, program, d->cpu.threads);
-  return hlo_program_lower(job, program, d->cpu.target, hlo_cpu_schedule, &d->cpu);
+// A program's record is its constants, its objects, and then this.
+typedef struct summary {
+  int64_t scratch_bytes, constant_count, is_parallel;
+} summary;
+
+static hlo_record make_record(const hlo_cpu_device *d, const hlo_program *program,
+                              const hlo_unit *unit, hlo_tally *tallies) {
+  hlo_job *job = unit->job;
+  hlo_record record = {0};
+  for (int i = 0; i < program->constants.count; i++) {
+    const hlo_op *constant = program->constants.at[i];
+    HLO_PUSH(job, record, (hlo_bytes){constant->literal, (size_t)hlo_shape_bytes(constant->shape)});
+  }
+  hlo_objects_request request = {&d->cpu, d->machine, d->pool, program, unit, tallies};
+  summary s = {program->scratch_bytes, program->constants.count,
+               hlo_compile_objects(job, &request, &record)};
+  HLO_PUSH(job, record, (hlo_bytes){HLO_COPY(job, summary, &s, 1), sizeof s});
+  return record;
+}
+
+static void *load(hlo_job *job, hlo_device *device, hlo_record record, hlo_arena *owner) {
+  hlo_cpu_device *d = (hlo_cpu_device *)device;
+  summary s;
+  memcpy(&s, record.at[--record.count].at, sizeof s);
+  cpu_code *code = HLO_NEW_IN(job, owner, cpu_code, 1);
+  uint64_t entry = hlo_jit_load(job, d->jit, record.count - (int)s.constant_count,
+                                record.at + s.constant_count, HLO_ENTRY_NAME, owner);
+  code->entry = (hlo_entry *)entry;  // NOLINT(*-int-to-ptr)
+  code->pool = d->pool;
+  if (s.is_parallel) hlo_pool_start(d->pool);
+
+  code->constants = HLO_NEW_IN(job, owner, const void *, s.constant_count);
+  for (int i = 0; i < s.constant_count; i++) {
+    hlo_bytes constant = record.at[i];
+    void *copy = hlo_array_allocate((int64_t)constant.size, (unsigned)i, owner);
+    code->constants[i] = memcpy(hlo_job_require(job, copy), constant.at, constant.size);
+  }
+  code->scratch_bytes = s.scratch_bytes;
+  hlo_job_hand_to(job, owner, hlo_lender_free, &code->scratch);
+  if (code->scratch_bytes) hlo_give_back(hlo_job_require(job, borrow_scratch(code)));
+  return code;
 }
 
 void *hlo_cpu_load(hlo_device *device, const hlo_program *program, const hlo_unit *unit,
                    hlo_arena *owner) {
-  cpu_device *d = (cpu_device *)device;
   hlo_job *job = unit->job;
-  const char *name = hlo_format(job, "program_%llu", atomic_fetch_add(&d->programs_compiled, 1));
-  hlo_codegen *g = hlo_codegen_create(job, &d->cpu);
-  hlo_codegen_unit(g, unit);
-  cpu_code *code = HLO_NEW_IN(job, owner, cpu_code, 1);
-  if (device->profile) {
-    code->tally_count = program->launches.count;
-    code->tallies = HLO_NEW_IN(job, owner, hlo_tally, code->tally_count);
-  }
-  if (hlo_codegen_entry(g, name, program, unit, code->tallies)) hlo_pool_start(d->pool);
-
-  code->entry = (hlo_entry *)hlo_jit_load(d->jit, g, name, owner);  // NOLINT(*-int-to-ptr)
-  code->pool = d->pool;
-  code->constants = copy_constants(job, program, owner);
-  code->scratch_bytes = program->scratch_bytes;
-  hlo_job_hand_to(job, owner, free_scratch, code);
-  if (code->scratch_bytes)
-    ((scratch_block *)hlo_job_require(job, take_scratch(code)))->taken = false;
+  int tally_count = device->profile ? program->launches.count : 0;
+  hlo_tally *tallies = tally_count ? HLO_NEW_IN(job, owner, hlo_tally, tally_count) : NULL;
+  cpu_code *code =
+      load(job, device, make_record((hlo_cpu_device *)device, program, unit, tallies), owner);
+  code->tally_count = tally_count;
+  code->tallies = tallies;
   return code;
 }
 
 static void *compile(hlo_job *job, hlo_device *device, hlo_program *program, hlo_arena *owner) {
-  return hlo_cpu_load(device, program, lower(job, (cpu_device *)device, program), owner);
+  const hlo_cpu *cpu = &((hlo_cpu_device *)device)->cpu;
+  return hlo_cpu_load(device, program, hlo_cpu_lower(job, cpu, program), owner);
+}
+
+static hlo_record save(hlo_job *job, hlo_device *device, hlo_program *program) {
+  const hlo_cpu_device *d = (hlo_cpu_device *)device;
+  return make_record(d, program, hlo_cpu_lower(job, &d->cpu, program), NULL);
 }
 
 static void dump(hlo_job *job, hlo_device *device, hlo_program *program, hlo_dump_stage stage,
                  hlo_text *text) {
-  const cpu_device *d = (cpu_device *)device;
+  const hlo_cpu_device *d = (hlo_cpu_device *)device;
   if (stage == HLO_DUMP_OPENCL)
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "only the opencl backend makes OpenCL C");
-  const hlo_unit *unit = lower(job, d, program);
+  const hlo_unit *unit = hlo_cpu_lower(job, &d->cpu, program);
   if (stage == HLO_DUMP_KERNEL) {
     hlo_unit_print(unit, text);
     return;
   }
   hlo_codegen *g = hlo_codegen_create(job, &d->cpu);
   hlo_codegen_unit(g, unit);
-  hlo_codegen_entry(g, "program", program, unit, NULL);
-  hlo_jit_print(d->jit, g, stage == HLO_DUMP_ASM, text);
+  hlo_codegen_entry(g, HLO_ENTRY_NAME, program, unit, NULL);
+  hlo_machine_print(d->machine, g, stage == HLO_DUMP_ASM, text);
+}
+
+hlo_device *hlo_cpu_open_target(hlo_job *job, const char *target, const char *model,
+                                const hlo_options *options, hlo_arena *owner) {
+  hlo_cpu_device *d = HLO_NEW_IN(job, owner, hlo_cpu_device, 1);
+  d->cpu = hlo_cpu_describe(job, target, model, options, owner);
+  d->machine = hlo_machine_create(job, &d->cpu, owner);
+  const char *description =
+      hlo_format(job, "%s, %d-bit vectors, %d thread%s", d->cpu.name, 8 * d->cpu.vector_bytes,
+                 d->cpu.threads, d->cpu.threads == 1 ? "" : "s");
+  d->device = (hlo_device){.description = hlo_job_keep_text(job, owner, description),
+                           .identity = hlo_machine_identity(d->machine),
+                           .fast_byte_tables = d->cpu.byte_permutes,
+                           .has_routines = true,
+                           .keeps_rows = true,
+                           .compile = compile,
+                           .save = options->profiling ? NULL : save,
+                           .load = load,
+                           .dump = dump,
+                           .run_on_host = options->profiling ? run_profiled : run,
+                           .profile = options->profiling ? profile : NULL};
+  return &d->device;
 }
 
 static void destroy_pool(void *pool) { hlo_pool_destroy(pool); }
 
 hlo_device *hlo_cpu_open(hlo_job *job, const hlo_options *options, hlo_arena *owner) {
-  cpu_device *d = HLO_NEW_IN(job, owner, cpu_device, 1);
-  d->cpu = hlo_cpu_host(job, options->vector_bits, options->threads, owner);
-  d->jit = hlo_jit_create(job, &d->cpu, owner);
+  hlo_cpu_device *d = (hlo_cpu_device *)hlo_cpu_open_target(job, NULL, NULL, options, owner);
+  d->jit = hlo_jit_create(job, owner);
   d->pool = hlo_job_require(job, hlo_pool_create(d->cpu.threads));
   hlo_job_hand_to(job, owner, destroy_pool, d->pool);
-  const char *description =
-      hlo_format(job, "%s, %d-bit vectors, %d thread%s", d->cpu.name, 8 * d->cpu.vector_bytes,
-                 d->cpu.threads, d->cpu.threads == 1 ? "" : "s");
-  d->device = (hlo_device){.description = hlo_job_keep_text(job, owner, description),
-                           .fast_byte_tables = d->cpu.byte_permutes,
-                           .has_routines = true,
-                           .keeps_rows = true,
-                           .compile = compile,
-                           .dump = dump,
-                           .run_on_host = options->profiling ? run_profiled : run,
-                           .profile = options->profiling ? profile : NULL};
   return &d->device;
 }

@@ -1,20 +1,17 @@
 #include "cpu_emitter/jit.h"
 
-#include <llvm-c/Analysis.h>
 #include <llvm-c/LLJIT.h>
-#include <llvm-c/Target.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <math.h>
-#include <pthread.h>
-#include <stdatomic.h>
+#include <semaphore.h>
 #include <string.h>
 
+#include "base/lender.h"
+#include "cpu_emitter/machine.h"
+
 struct hlo_jit {
-  const hlo_cpu *cpu;
-  LLVMTargetRef target;
   LLVMOrcLLJITRef loader;
-  // A target machine serves one thread at a time and is slow to warm up, so one is kept.
-  _Atomic(LLVMTargetMachineRef) spare_machine;
+  // Programs use the same names, so each has a dylib to itself. LLVM's C API cannot remove one.
+  hlo_lender dylibs;
 };
 
 // What LLVM may call where the processor has no instruction. They are handed over by address, since
@@ -27,113 +24,43 @@ static const struct {
                LIBRARY(fmaf),   LIBRARY(floor),  LIBRARY(floorf), LIBRARY(ceil),  LIBRARY(ceilf),
                LIBRARY(trunc),  LIBRARY(truncf), LIBRARY(rint),   LIBRARY(rintf)};
 
-static void dispose_message(void *message) { LLVMDisposeMessage(message); }
-static void dispose_error_message(void *message) { LLVMDisposeErrorMessage(message); }
-static void dispose_buffer(void *buffer) { LLVMDisposeMemoryBuffer(buffer); }
-
-static _Noreturn void fail(hlo_job *job, char *message, void (*dispose)(void *)) {
-  hlo_job_adopt(job, dispose, message);
-  hlo_job_fail(job, HLO_INTERNAL, "LLVM: %s", message);
-}
-
-static void check(hlo_job *job, LLVMErrorRef error) {
-  if (error) fail(job, LLVMGetErrorMessage(error), dispose_error_message);
-}
-
 // The call that failed reports the error too; left alone, LLVM would print it.
 static void ignore_error(void *context, LLVMErrorRef error) {
   (void)context;
   LLVMConsumeError(error);
 }
 
-static void initialize_llvm(void) {
-  LLVMInitializeNativeTarget();
-  LLVMInitializeNativeAsmPrinter();
-}
-
 static void destroy(void *argument) {
   hlo_jit *jit = argument;
-  if (jit->spare_machine) LLVMDisposeTargetMachine(jit->spare_machine);
+  hlo_lender_free(&jit->dylibs);
   LLVMConsumeError(LLVMOrcDisposeLLJIT(jit->loader));
 }
 
-static void define_library(hlo_job *job, hlo_jit *jit) {
+hlo_jit *hlo_jit_create(hlo_job *job, hlo_arena *owner) {
+  hlo_jit *jit = HLO_NEW_IN(job, owner, hlo_jit, 1);
+  hlo_llvm_check(job, LLVMOrcCreateLLJIT(&jit->loader, NULL));
+  hlo_job_hand_to(job, owner, destroy, jit);
+  LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit->loader),
+                                          ignore_error, NULL);
+  return jit;
+}
+
+// One that holds the library alone, until `owner` is freed.
+static LLVMOrcJITDylibRef borrow_dylib(hlo_job *job, hlo_jit *jit, hlo_arena *owner) {
+  hlo_loan *loan = hlo_job_require(job, hlo_borrow(&jit->dylibs));
+  hlo_job_hand_to(job, owner, hlo_give_back, loan);
+  if (loan->thing) return loan->thing;
+  loan->thing = LLVMOrcExecutionSessionCreateBareJITDylib(
+      LLVMOrcLLJITGetExecutionSession(jit->loader), hlo_format(job, "%p", (void *)loan));
   LLVMOrcCSymbolMapPair symbols[HLO_COUNT(library)];
   for (int i = 0; i < HLO_COUNT(library); i++)
     symbols[i] = (LLVMOrcCSymbolMapPair){
         LLVMOrcLLJITMangleAndIntern(jit->loader, library[i].name),
         {(uintptr_t)library[i].address,
          {LLVMJITSymbolGenericFlagsExported | LLVMJITSymbolGenericFlagsCallable, 0}}};
-  check(job, LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(jit->loader),
-                                   LLVMOrcAbsoluteSymbols(symbols, HLO_COUNT(library))));
-}
-
-hlo_jit *hlo_jit_create(hlo_job *job, const hlo_cpu *cpu, hlo_arena *owner) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, initialize_llvm);
-  hlo_jit *jit = HLO_NEW_IN(job, owner, hlo_jit, 1);
-  jit->cpu = cpu;
-  char *message = NULL;
-  if (LLVMGetTargetFromTriple(cpu->triple, &jit->target, &message))
-    fail(job, message, dispose_message);
-  check(job, LLVMOrcCreateLLJIT(&jit->loader, NULL));
-  hlo_job_hand_to(job, owner, destroy, jit);
-  LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit->loader),
-                                          ignore_error, NULL);
-  define_library(job, jit);
-  return jit;
-}
-
-typedef struct loan {
-  hlo_jit *jit;
-  LLVMTargetMachineRef machine;
-} loan;
-
-static void return_machine(void *argument) {
-  const loan *l = argument;
-  LLVMTargetMachineRef surplus = atomic_exchange(&l->jit->spare_machine, l->machine);
-  if (surplus) LLVMDisposeTargetMachine(surplus);
-}
-
-// A target machine for the rest of the job.
-static LLVMTargetMachineRef borrow_machine(hlo_job *job, hlo_jit *jit) {
-  loan *l = HLO_NEW(job, loan, 1);
-  *l = (loan){jit, atomic_exchange(&jit->spare_machine, NULL)};
-  if (!l->machine)
-    l->machine =
-        LLVMCreateTargetMachine(jit->target, jit->cpu->triple, jit->cpu->name, jit->cpu->features,
-                                LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
-  hlo_job_adopt(job, return_machine, l);
-  return l->machine;
-}
-
-// The kernel IR arrives optimised, but for local arrays that can be registers.
-static LLVMTargetMachineRef prepare(hlo_jit *jit, hlo_codegen *g) {
-  LLVMTargetMachineRef machine = borrow_machine(g->job, jit);
-  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
-  LLVMSetModuleDataLayout(g->module, layout);
-  LLVMDisposeTargetData(layout);
-#ifndef NDEBUG
-  char *message = NULL;
-  if (LLVMVerifyModule(g->module, LLVMReturnStatusAction, &message))
-    fail(g->job, message, dispose_message);
-  LLVMDisposeMessage(message);
-#endif
-  if (g->wants_registers) {
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPasses(g->module, "sroa,early-cse", machine, options);
-    LLVMDisposePassBuilderOptions(options);
-    check(g->job, error);
-  }
-  return machine;
-}
-
-static LLVMMemoryBufferRef emit(hlo_jit *jit, hlo_codegen *g, LLVMCodeGenFileType kind) {
-  char *message = NULL;
-  LLVMMemoryBufferRef buffer = NULL;
-  if (LLVMTargetMachineEmitToMemoryBuffer(prepare(jit, g), g->module, kind, &message, &buffer))
-    fail(g->job, message, dispose_message);
-  return buffer;
+  hlo_llvm_check(
+      job, LLVMOrcJITDylibDefine(loan->thing, LLVMOrcAbsoluteSymbols(symbols, HLO_COUNT(library))));
+  return loan->thing;
 }
 
 static void unload(void *tracker) {
@@ -141,26 +68,44 @@ static void unload(void *tracker) {
   LLVMOrcReleaseResourceTracker(tracker);
 }
 
-uint64_t hlo_jit_load(hlo_jit *jit, hlo_codegen *g, const char *name, hlo_arena *owner) {
-  LLVMOrcResourceTrackerRef tracker =
-      LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit->loader));
-  hlo_job_hand_to(g->job, owner, unload, tracker);
-  check(g->job,
-        LLVMOrcLLJITAddObjectFileWithRT(jit->loader, tracker, emit(jit, g, LLVMObjectFile)));
-  LLVMOrcExecutorAddress address = 0;
-  check(g->job, LLVMOrcLLJITLookup(jit->loader, &address, name));
-  return address;
+typedef struct search {
+  LLVMErrorRef error;
+  uint64_t address;
+  sem_t answered;
+} search;
+
+static void take_answer(LLVMErrorRef error, LLVMOrcCSymbolMapPairs found, size_t count,
+                        void *context) {
+  search *s = context;
+  s->error = error;
+  if (count) s->address = found->Sym.Address;
+  sem_post(&s->answered);
 }
 
-void hlo_jit_print(hlo_jit *jit, hlo_codegen *g, bool assembly, hlo_text *text) {
-  if (assembly) {
-    LLVMMemoryBufferRef buffer = emit(jit, g, LLVMAssemblyFile);
-    hlo_job_adopt(g->job, dispose_buffer, buffer);
-    hlo_print(text, "%.*s", (int)LLVMGetBufferSize(buffer), LLVMGetBufferStart(buffer));
-    return;
+// The answer may come on another thread, if that one is linking too.
+static uint64_t find(hlo_job *job, hlo_jit *jit, LLVMOrcJITDylibRef dylib, const char *name) {
+  LLVMOrcCJITDylibSearchOrderElement where = {dylib, LLVMOrcJITDylibLookupFlagsMatchAllSymbols};
+  LLVMOrcCLookupSetElement what = {LLVMOrcLLJITMangleAndIntern(jit->loader, name),
+                                   LLVMOrcSymbolLookupFlagsRequiredSymbol};
+  search s = {0};
+  sem_init(&s.answered, 0, 0);
+  LLVMOrcExecutionSessionLookup(LLVMOrcLLJITGetExecutionSession(jit->loader),
+                                LLVMOrcLookupKindStatic, &where, 1, &what, 1, take_answer, &s);
+  while (sem_wait(&s.answered)) continue;
+  sem_destroy(&s.answered);
+  hlo_llvm_check(job, s.error);
+  return s.address;
+}
+
+uint64_t hlo_jit_load(hlo_job *job, hlo_jit *jit, int count, const hlo_bytes *objects,
+                      const char *name, hlo_arena *owner) {
+  LLVMOrcJITDylibRef dylib = borrow_dylib(job, jit, owner);
+  LLVMOrcResourceTrackerRef tracker = LLVMOrcJITDylibCreateResourceTracker(dylib);
+  hlo_job_hand_to(job, owner, unload, tracker);
+  for (int i = 0; i < count; i++) {
+    LLVMMemoryBufferRef object =
+        LLVMCreateMemoryBufferWithMemoryRangeCopy(objects[i].at, objects[i].size, name);
+    hlo_llvm_check(job, LLVMOrcLLJITAddObjectFileWithRT(jit->loader, tracker, object));
   }
-  prepare(jit, g);
-  char *ir = LLVMPrintModuleToString(g->module);
-  hlo_job_adopt(g->job, dispose_message, ir);
-  hlo_print(text, "%s", ir);
+  return find(job, jit, dylib, name);
 }

@@ -1,17 +1,17 @@
-// Turns LLVM modules into machine code, and loads it into the process.
+// Loads objects into the process.
 #ifndef HLO_CPU_EMITTER_JIT_H
 #define HLO_CPU_EMITTER_JIT_H
 
-#include "cpu_emitter/codegen.h"
+#include "base/record.h"
 
 // Any number of threads may use it at once.
 typedef struct hlo_jit hlo_jit;
 
-hlo_jit *hlo_jit_create(hlo_job *job, const hlo_cpu *cpu, hlo_arena *owner);
-// Returns the address of the module's one exported function, whose name no other loaded module
-// has. The code is unloaded with `owner`.
-uint64_t hlo_jit_load(hlo_jit *jit, hlo_codegen *g, const char *name, hlo_arena *owner);
-// Prints the module as LLVM's IR, or as assembly.
-void hlo_jit_print(hlo_jit *jit, hlo_codegen *g, bool assembly, hlo_text *text);
+// The host's hlo_machine must have been created.
+hlo_jit *hlo_jit_create(hlo_job *job, hlo_arena *owner);
+// Links the objects with each other, and returns the address of their function `name`. The code is
+// unloaded with `owner`.
+uint64_t hlo_jit_load(hlo_job *job, hlo_jit *jit, int count, const hlo_bytes *objects,
+                      const char *name, hlo_arena *owner);
 
 #endif

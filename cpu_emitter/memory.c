@@ -152,16 +152,6 @@ static void store(hlo_codegen *g, const hlo_value *x) {
   }
 }
 
-static LLVMValueRef table(hlo_codegen *g, const hlo_value *x) {
-  LLVMValueRef bytes =
-      LLVMConstStringInContext2(g->context, x->data, x->size * element_bytes(x), true);
-  LLVMValueRef global = LLVMAddGlobal(g->module, LLVMTypeOf(bytes), "table");
-  LLVMSetInitializer(global, bytes);
-  LLVMSetGlobalConstant(global, true);
-  LLVMSetLinkage(global, LLVMPrivateLinkage);
-  return aligned(global, element_bytes(x));
-}
-
 LLVMValueRef hlo_codegen_memory(hlo_codegen *g, const hlo_value *x) {
   switch (x->primitive) {
     case HLO_IR_BUFFER: {
@@ -170,7 +160,8 @@ LLVMValueRef hlo_codegen_memory(hlo_codegen *g, const hlo_value *x) {
           LLVMBuildGEP2(g->builder, g->pointer, LLVMGetParam(g->function, 0), &number, 1, "");
       return LLVMBuildLoad2(g->builder, g->pointer, slot, "");
     }
-    case HLO_IR_TABLE: return table(g, x);
+    case HLO_IR_TABLE:
+      return hlo_codegen_data(g, "table", x->data, x->size * element_bytes(x), element_bytes(x));
     case HLO_IR_LOCAL:
       return aligned(hlo_codegen_stack(g, LLVMArrayType2(hlo_codegen_type(g, x->type, 1), x->size)),
                      CACHE_LINE);

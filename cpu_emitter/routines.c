@@ -8,11 +8,6 @@ enum { TASKS_PER_THREAD = 8, CACHE_LINE = 64 };
 // The elements that make a task worth handing to another thread.
 enum { SELECTED_PER_TASK = 1 << 11, SUMMED_PER_TASK = 1 << 15 };
 
-hlo_kernel *const hlo_routine_table[HLO_ROUTINE_COUNT] = {
-    [HLO_SELECT_U32] = hlo_select_u32,   [HLO_SELECT_U64] = hlo_select_u64,
-    [HLO_SUM_U32] = hlo_running_sum_u32, [HLO_SUM_U64] = hlo_running_sum_u64,
-    [HLO_SUM_F32] = hlo_running_sum_f32, [HLO_SUM_F64] = hlo_running_sum_f64};
-
 static hlo_routine routine_for(bool selects, hlo_type type) {
   bool is_wide = hlo_type_size(type) == 8;
   if (selects) return is_wide ? HLO_SELECT_U64 : HLO_SELECT_U32;
@@ -38,15 +33,28 @@ hlo_routine_call hlo_routine_call_of(const hlo_launch *launch, int threads) {
                             hlo_ceil_div(rows.count, rows.per_task)};
 }
 
-void hlo_plan_routines(hlo_job *job, hlo_program *program, int threads) {
-  hlo_slot *workspace = &program->workspace;
-  *workspace = (hlo_slot){.offset = program->scratch_bytes};
+void hlo_mark_routines(hlo_program *program) {
   for (int i = 0; i < program->launches.count; i++) {
     hlo_launch *launch = &program->launches.at[i];
     launch->is_routine = hlo_is_routine(launch->fusion->callees[0]->root);
-    if (!launch->is_routine) continue;
-    hlo_routine_call call = hlo_routine_call_of(launch, threads);
-    int64_t bytes = call.task_count * call.rows.workspace_bytes;
+  }
+}
+
+// A kernel's has room to be aligned, since the scratch need not be.
+static int64_t workspace_bytes(const hlo_launch *launch, const hlo_unit *unit, int threads) {
+  if (!launch->is_routine) {
+    int64_t bytes = unit->kernels.at[launch->kernel]->workspace_bytes;
+    return bytes ? bytes + HLO_WORKSPACE_ALIGNMENT : 0;
+  }
+  hlo_routine_call call = hlo_routine_call_of(launch, threads);
+  return call.task_count * call.rows.workspace_bytes;
+}
+
+void hlo_plan_workspace(hlo_job *job, hlo_program *program, const hlo_unit *unit, int threads) {
+  hlo_slot *workspace = &program->workspace;
+  *workspace = (hlo_slot){.offset = program->scratch_bytes};
+  for (int i = 0; i < program->launches.count; i++) {
+    int64_t bytes = workspace_bytes(&program->launches.at[i], unit, threads);
     if (workspace->bytes < bytes) workspace->bytes = bytes;
   }
   if (__builtin_add_overflow(workspace->offset, workspace->bytes, &program->scratch_bytes))

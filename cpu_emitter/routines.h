@@ -5,9 +5,6 @@
 #include "cpu_emitter/runtime/routines.h"
 #include "fusion/program.h"
 
-// By hlo_routine.
-extern hlo_kernel *const hlo_routine_table[HLO_ROUTINE_COUNT];
-
 typedef struct hlo_routine_call {
   hlo_routine routine;
   hlo_rows rows;
@@ -16,7 +13,9 @@ typedef struct hlo_routine_call {
 
 hlo_routine_call hlo_routine_call_of(const hlo_launch *launch, int threads);
 
-// Marks the launches that are routines, and adds the workspace that they share to the scratch.
-void hlo_plan_routines(hlo_job *job, hlo_program *program, int threads);
+// Before lowering: marks the launches that are routines.
+void hlo_mark_routines(hlo_program *program);
+// After it: adds to the scratch the workspace that routines and the caller's kernels share.
+void hlo_plan_workspace(hlo_job *job, hlo_program *program, const hlo_unit *unit, int threads);
 
 #endif

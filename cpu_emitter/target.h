@@ -2,10 +2,12 @@
 #ifndef HLO_CPU_EMITTER_TARGET_H
 #define HLO_CPU_EMITTER_TARGET_H
 
-#include "fusion/kernel/ir.h"
+#include "fusion/device.h"
 
 typedef struct hlo_cpu {
-  const char *triple, *name, *features;  // as LLVM writes them
+  // As LLVM writes them. The name only tunes the code, which uses nothing beyond the features.
+  const char *triple, *name, *features;
+  uint64_t feature_mask;  // a bit for each row of runtime/features.def
   int vector_bytes;
   bool x86;
   bool avx512;          // masks for every element size
@@ -15,7 +17,8 @@ typedef struct hlo_cpu {
   hlo_target target;
 } hlo_cpu;
 
-// The host, without any vectors wider than `vector_bits`, unless that is 0. `owner` has its text.
-hlo_cpu hlo_cpu_host(hlo_job *job, int vector_bits, int threads, hlo_arena *owner);
+// `target` and `model` are as in hlo_compile_ahead: NULL for the host's. `owner` has the text.
+hlo_cpu hlo_cpu_describe(hlo_job *job, const char *target, const char *model,
+                         const hlo_options *options, hlo_arena *owner);
 
 #endif

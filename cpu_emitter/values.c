@@ -47,6 +47,22 @@ LLVMValueRef hlo_codegen_call(hlo_codegen *g, const char *name, int count,
   return LLVMBuildCall2(g->builder, LLVMGlobalGetValueType(callee), callee, arguments, count, "");
 }
 
+LLVMValueRef hlo_codegen_global(hlo_codegen *g, const char *name, LLVMValueRef value) {
+  LLVMValueRef global = LLVMAddGlobal(g->module, LLVMTypeOf(value), name);
+  LLVMSetInitializer(global, value);
+  LLVMSetGlobalConstant(global, true);
+  LLVMSetLinkage(global, LLVMPrivateLinkage);
+  return global;
+}
+
+LLVMValueRef hlo_codegen_data(hlo_codegen *g, const char *name, const void *bytes, int64_t size,
+                              int alignment) {
+  LLVMValueRef global =
+      hlo_codegen_global(g, name, LLVMConstStringInContext2(g->context, bytes, (size_t)size, true));
+  LLVMSetAlignment(global, alignment);
+  return global;
+}
+
 LLVMValueRef hlo_codegen_stack(hlo_codegen *g, LLVMTypeRef type) {
   LLVMBasicBlockRef here = LLVMGetInsertBlock(g->builder),
                     entry = LLVMGetEntryBasicBlock(g->function);

@@ -6,12 +6,15 @@
 #ifndef HLO_FUSION_DEVICE_H
 #define HLO_FUSION_DEVICE_H
 
+#include "base/cache.h"
 #include "fusion/program.h"
 #include "hlofuse/client.h"
 
 struct hlo_options {
   int threads, vector_bits, device;
   bool profiling, fast_math, fusion;
+  char *cache_folder;  // NULL: the environment's
+  int64_t cache_bytes;
 };
 
 typedef struct hlo_device hlo_device;
@@ -27,9 +30,16 @@ struct hlo_device {
   bool keeps_rows;         // a task has fast memory enough to make several passes over a row
   bool fast_byte_tables;   // a lookup from 8 bits to 8 bits costs about as much as an addition
   bool has_routines;       // see fusion/routine.h
+  bool packs_operands;     // dots and convolutions read their operands from packed tiles
 
   // Returns the code, which keeps no pointer into the job or the program.
   void *(*compile)(hlo_job *job, hlo_device *device, hlo_program *program, hlo_arena *owner);
+  // The same in two halves, so that the cache can stand in for the passes and the first half. The
+  // record depends on nothing but the program and the `identity`. `save` may be NULL.
+  hlo_record (*save)(hlo_job *job, hlo_device *device, hlo_program *program);
+  void *(*load)(hlo_job *job, hlo_device *device, hlo_record record, hlo_arena *owner);
+  hlo_digest identity;
+  const hlo_cache *cache;  // set by the client; NULL without one
   // Any stage from HLO_DUMP_KERNEL on.
   void (*dump)(hlo_job *job, hlo_device *device, hlo_program *program, hlo_dump_stage stage,
                hlo_text *text);
@@ -54,6 +64,12 @@ struct hlo_device {
 
 // In cpu_emitter, if HLOFUSE_CPU is defined.
 hlo_device *hlo_cpu_open(hlo_job *job, const hlo_options *options, hlo_arena *owner);
+// A device that runs nothing, and the object that it makes of a program, which exports one
+// hlo_compiled. `target` and `model` are as in hlo_compile_ahead.
+hlo_device *hlo_cpu_open_target(hlo_job *job, const char *target, const char *model,
+                                const hlo_options *options, hlo_arena *owner);
+hlo_bytes hlo_cpu_object(hlo_job *job, hlo_device *device, hlo_program *program,
+                         const char *symbol);
 // In gpu_emitter, if HLOFUSE_OPENCL is defined. `queue` is the user's cl_command_queue, or NULL.
 hlo_device *hlo_opencl_open(hlo_job *job, const hlo_options *options, void *queue,
                             hlo_arena *owner);

@@ -28,4 +28,15 @@ static inline int hlo_float_mode_is_default(uint64_t mode) {
   return (mode & ~(uint64_t)HLO_FLOAT_STATUS_FLAGS) == HLO_DEFAULT_FLOAT_MODE;
 }
 
+// Returns the host's mode, to be given back on leaving.
+static inline uint64_t hlo_enter_default_float_mode(void) {
+  uint64_t host_mode = hlo_float_mode();
+  if (!hlo_float_mode_is_default(host_mode)) hlo_set_float_mode(HLO_DEFAULT_FLOAT_MODE);
+  return host_mode;
+}
+
+static inline void hlo_leave_default_float_mode(uint64_t host_mode) {
+  if (!hlo_float_mode_is_default(host_mode)) hlo_set_float_mode(host_mode);
+}
+
 #endif

@@ -42,6 +42,7 @@ struct hlo_pool {
   pthread_t team;
   pid_t team_process;  // 0 while there is no team
   int threads;
+  char *workspaces;  // the helpers', after the shares
   share shares[];
 };
 
@@ -59,13 +60,14 @@ static bool take(share *from, bool own, int64_t *claim) {
 }
 
 // Returns whether there was any work.
-static bool work(hlo_pool *pool, int thread) {
+static bool work(hlo_pool *pool, int thread, void *workspace) {
   int64_t done = 0;
   for (int i = 0; i < pool->threads; i++) {
     share *from = &pool->shares[(thread + i) % pool->threads];
     for (int64_t claim = 0; take(from, i == 0, &claim); done++) {
       int64_t first = claim * pool->tasks_per_claim, end = first + pool->tasks_per_claim;
-      pool->kernel(pool->buffers, first, end < pool->task_count ? end : pool->task_count);
+      pool->kernel(pool->buffers, first, end < pool->task_count ? end : pool->task_count,
+                   workspace);
     }
   }
   if (done) atomic_fetch_sub(&pool->unfinished_claims, done);
@@ -74,9 +76,10 @@ static bool work(hlo_pool *pool, int thread) {
 
 static void help(hlo_pool *pool, int thread) {
   hlo_set_float_mode(HLO_DEFAULT_FLOAT_MODE);
+  char *workspace = pool->workspaces + (size_t)(thread - 1) * HLO_WORKSPACE_BYTES;
   double idle_since = omp_get_wtime();
   while (!atomic_load(&pool->stopping)) {
-    if (work(pool, thread)) {
+    if (work(pool, thread, workspace)) {
       idle_since = omp_get_wtime();
     } else if (omp_get_wtime() - idle_since < POLL_SECONDS) {
       sched_yield();
@@ -98,10 +101,11 @@ static void *hold_team(void *argument) {
 
 hlo_pool *hlo_pool_create(int threads) {
   size_t bytes = sizeof(hlo_pool) + (size_t)threads * sizeof(share);
-  hlo_pool *pool = aligned_alloc(CACHE_LINE, bytes);
+  hlo_pool *pool = aligned_alloc(CACHE_LINE, bytes + (size_t)(threads - 1) * HLO_WORKSPACE_BYTES);
   if (!pool) return NULL;
   memset(pool, 0, bytes);
   pool->threads = threads;
+  pool->workspaces = (char *)pool + bytes;
   sem_init(&pool->wake, 0, 0);
   return pool;
 }
@@ -126,9 +130,9 @@ void hlo_pool_destroy(hlo_pool *pool) {
 }
 
 void hlo_pool_run(hlo_pool *pool, hlo_kernel *kernel, void *const *buffers, int64_t task_count,
-                  int64_t tasks_per_claim) {
+                  int64_t tasks_per_claim, void *workspace) {
   if (atomic_exchange(&pool->busy, true)) {
-    kernel(buffers, 0, task_count);
+    kernel(buffers, 0, task_count, workspace);
     return;
   }
   if (tasks_per_claim <= task_count >> 31) tasks_per_claim = (task_count >> 31) + 1;
@@ -146,7 +150,7 @@ void hlo_pool_run(hlo_pool *pool, hlo_kernel *kernel, void *const *buffers, int6
   if (atomic_load(&pool->sleepers))
     for (int i = atomic_exchange(&pool->sleepers, 0); i > 0; i--) sem_post(&pool->wake);
 
-  work(pool, 0);
+  work(pool, 0, workspace);
   // A helper that lost its core with a claim in hand may be waiting for ours.
   for (int spins = 0; atomic_load(&pool->unfinished_claims); spins++)
     if (spins > 10000) sched_yield();

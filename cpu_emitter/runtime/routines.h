@@ -23,6 +23,9 @@ typedef enum hlo_routine {
   HLO_ROUTINE_COUNT
 } hlo_routine;
 
+// By hlo_routine.
+extern hlo_kernel *const hlo_routine_table[HLO_ROUTINE_COUNT];
+
 // The row after the last of task `end` - 1.
 static inline int64_t hlo_rows_end(const hlo_rows *rows, int64_t end) {
   return end * rows->per_task < rows->count ? end * rows->per_task : rows->count;

@@ -9,7 +9,8 @@ enum { LANES = 4, BLOCK = 64 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define RUNNING_SUM(name, element, wide)                                                     \
-  void name(void *const *buffers, int64_t first, int64_t end) {                              \
+  void name(void *const *buffers, int64_t first, int64_t end, void *workspace) {             \
+    (void)workspace;                                                                         \
     typedef element vector __attribute__((vector_size(LANES * sizeof(element))));            \
     const hlo_rows rows = *(const hlo_rows *)buffers[HLO_ROUTINE_ROWS];                      \
     const vector zero = {0};                                                                 \

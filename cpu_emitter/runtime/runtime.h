@@ -7,11 +7,15 @@
 // Threads that help whoever calls hlo_pool_run.
 typedef struct hlo_pool hlo_pool;
 
-// Runs tasks `first` to `end` - 1 of a kernel, and at least one.
-typedef void hlo_kernel(void *const *buffers, int64_t first, int64_t end);
+// The most memory that a kernel may ask for on each thread, beyond its stack.
+enum { HLO_WORKSPACE_BYTES = 1 << 20, HLO_WORKSPACE_ALIGNMENT = 64 };
 
+// Runs tasks `first` to `end` - 1 of a kernel, and at least one. `workspace` is the thread's own.
+typedef void hlo_kernel(void *const *buffers, int64_t first, int64_t end, void *workspace);
+
+// `workspace` is for the tasks that the caller runs.
 typedef void hlo_parallel_runner(hlo_pool *pool, hlo_kernel *kernel, void *const *buffers,
-                                 int64_t task_count, int64_t tasks_per_claim);
+                                 int64_t task_count, int64_t tasks_per_claim, void *workspace);
 
 // A whole compiled program.
 typedef void hlo_entry(const void *const *arguments, void *const *results,

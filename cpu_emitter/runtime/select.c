@@ -113,10 +113,12 @@ SPECIALISED void select_rows(int words, void *const *buffers, int64_t first, int
   }
 }
 
-void hlo_select_u32(void *const *buffers, int64_t first, int64_t end) {
+void hlo_select_u32(void *const *buffers, int64_t first, int64_t end, void *workspace) {
+  (void)workspace;
   select_rows(1, buffers, first, end);
 }
 
-void hlo_select_u64(void *const *buffers, int64_t first, int64_t end) {
+void hlo_select_u64(void *const *buffers, int64_t first, int64_t end, void *workspace) {
+  (void)workspace;
   select_rows(2, buffers, first, end);
 }
