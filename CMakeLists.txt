@@ -5,7 +5,11 @@ option(HLOFUSE_TESTS "Build the tests, which need Criterion and MPFR" OFF)
 option(HLOFUSE_WERROR "Treat warnings as errors" OFF)
 option(HLOFUSE_SANITIZE "Build with ASan and UBSan" OFF)
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+# Inside another project, only what that one uses is built, and it chooses the build type.
+string(COMPARE EQUAL ${CMAKE_SOURCE_DIR} ${PROJECT_SOURCE_DIR} hlofuse_is_top_level)
+if(NOT hlofuse_is_top_level)
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL TRUE)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_C_STANDARD 17)
@@ -21,9 +25,13 @@ if(HLOFUSE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-# The parts of the build, in the order of their numbers: 10 and 20 make the library's code and list
-# what it links, 40 makes libraries of it, and 50 and later make what uses those.
+# The parts of the build, in the order of their numbers: 10 to 30 make the library's code and list
+# what it links, 40 makes libraries of it, and 50 and later make what uses those. Another project
+# gets nothing from 60 on, where names such as `demo` could clash with its own.
 file(GLOB parts CONFIGURE_DEPENDS cmake/*.cmake)
+if(NOT hlofuse_is_top_level)
+  list(FILTER parts EXCLUDE REGEX "/[6-9][^/]*$")
+endif()
 foreach(part ${parts})
   include(${part})
 endforeach()
