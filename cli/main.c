@@ -12,6 +12,7 @@ static const char help[] =
     "  hlofuse bench PROGRAM [INPUT.npy ...] [--seconds S | --runs N] [--json] [--profile]\n"
     "  hlofuse check FILE_OR_FOLDER ...   run self-checking StableHLO files\n"
     "  hlofuse dump PROGRAM [--stage STAGE]\n"
+    "  hlofuse compile PROGRAM -o NAME [--target TARGET] [--cpu CPU]   write NAME.o and NAME.h\n"
     "  hlofuse ops          list the composition ops\n"
     "  hlofuse devices      list the OpenCL devices\n"
     "\n"
@@ -25,21 +26,30 @@ static const char help[] =
     "  --json             print the figures as one JSON object\n"
     "  --profile          also give each kernel's time, bytes and operations\n"
     "  --stage STAGE      hlo (the default), composed, fused, dot, kernel, llvm, asm or opencl\n"
+    "  --target TARGET    x86_64-linux-gnu or aarch64-linux-gnu (default: this machine's)\n"
+    "  --cpu CPU          native (the default), generic, or x86-64-v2, x86-64-v3 or x86-64-v4\n"
     "\n"
     "For run, bench, check and dump:\n" CLIENT_OPTIONS_HELP
     "  --no-fusion        give each op a kernel of its own\n"
+    "  --cache-dir DIR    keep compiled code in DIR (default: HLOFUSE_CACHE_DIR, but none for "
+    "bench)\n"
+    "compile takes --threads, --vector-bits, --fast-math and --no-fusion.\n"
     "\n"
     "  --help, --version\n";
 
 static const struct option options[] = {CLIENT_OPTIONS,
                                         {"no-fusion", no_argument, NULL, 'n'},
                                         {"compose", required_argument, NULL, 'c'},
-                                        {"output-dir", required_argument, NULL, 'o'},
+                                        {"output-dir", required_argument, NULL, 'O'},
                                         {"seconds", required_argument, NULL, 's'},
                                         {"runs", required_argument, NULL, 'r'},
                                         {"json", no_argument, NULL, 'j'},
                                         {"profile", no_argument, NULL, 'p'},
                                         {"stage", required_argument, NULL, 'g'},
+                                        {"output", required_argument, NULL, 'o'},
+                                        {"target", required_argument, NULL, 'T'},
+                                        {"cpu", required_argument, NULL, 'C'},
+                                        {"cache-dir", required_argument, NULL, 'D'},
                                         {"help", no_argument, NULL, 'h'},
                                         {"version", no_argument, NULL, 'v'},
                                         {0}};
@@ -51,11 +61,12 @@ typedef struct {
   const char *options;  // the codes of those that it takes
 } verb;
 
-#define COMMON "btdwfn"
+#define COMMON "btdwfnD"
 static const verb verbs[] = {
-    {"run", verb_run, true, COMMON "co"}, {"bench", verb_bench, true, COMMON "csrjp"},
-    {"check", verb_check, false, COMMON}, {"dump", verb_dump, true, COMMON "cg"},
-    {"ops", verb_ops, false, COMMON},     {"devices", verb_devices, false, COMMON}};
+    {"run", verb_run, true, COMMON "cO"},        {"bench", verb_bench, true, COMMON "csrjp"},
+    {"check", verb_check, false, COMMON},        {"dump", verb_dump, true, COMMON "cg"},
+    {"compile", verb_compile, true, "twfncoTC"}, {"ops", verb_ops, false, COMMON},
+    {"devices", verb_devices, false, COMMON}};
 
 static const char *const stages[] = {[HLO_DUMP_HLO] = "hlo",       [HLO_DUMP_COMPOSED] = "composed",
                                      [HLO_DUMP_FUSED] = "fused",   [HLO_DUMP_KERNEL] = "kernel",
@@ -74,11 +85,16 @@ static void add_ops(command *c, char *list) {
 
 // Sets given[code] for each option that it meets.
 static void parse_options(command *c, int argc, char **argv, bool *given) {
-  for (int code; (code = getopt_long(argc, argv, ":h", options, NULL)) != -1; given[code] = true) {
+  for (int code; (code = getopt_long(argc, argv, ":ho:", options, NULL)) != -1;
+       given[code] = true) {
     switch (code) {
       case 'n': hlo_options_set_fusion(c->client.options, false); break;
       case 'c': add_ops(c, optarg); break;
-      case 'o': c->output_dir = optarg; break;
+      case 'o': c->output = optarg; break;
+      case 'T': c->target = optarg; break;
+      case 'C': c->cpu = optarg; break;
+      case 'D': MUST(hlo_options_set_cache_dir, c->client.options, optarg); break;
+      case 'O': c->output_dir = optarg; break;
       case 's': c->limit.seconds = parse_seconds(optarg); break;
       case 'r': c->limit.runs = parse_count("--runs", optarg, 1); break;
       case 'j': c->json = true; break;
@@ -102,13 +118,17 @@ static void parse_options(command *c, int argc, char **argv, bool *given) {
 
 // `words` is what is left of the command line without its options.
 static const verb *parse_verb(command *c, int count, char **words, const bool *given) {
-  if (!count) usage_error("give a verb: run, bench, check, dump, ops or devices");
+  if (!count) usage_error("give a verb: run, bench, check, dump, compile, ops or devices");
   const verb *v = verbs;
   while (strcmp(v->name, words[0]) != 0)
     if (++v == verbs + COUNT(verbs)) usage_error("unknown verb '%s'", words[0]);
   for (const struct option *o = options; o->name; o++)
     if (given[o->val] && !strchr(v->options, o->val))
       usage_error("%s takes no --%s", v->name, o->name);
+
+  if (v->perform == verb_compile && !c->output) usage_error("compile needs -o NAME");
+  if (v->perform == verb_bench && !given['D'])
+    MUST(hlo_options_set_cache_dir, c->client.options, "");
 
   int used = 1;
   if (v->perform == verb_check) {

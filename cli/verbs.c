@@ -16,10 +16,15 @@ typedef struct {
   launch launch;
 } work;
 
-static work start(const command *c) {
+static work load_inputs(const command *c) {
   work w = {.command = c};
   w.inputs = (hlo_array **)require(calloc((size_t)c->input_count + 1, sizeof(hlo_array *)));
   for (int i = 0; i < c->input_count; i++) MUST(hlo_npy_load, c->inputs[i], &w.inputs[i]);
+  return w;
+}
+
+static work start(const command *c) {
+  work w = load_inputs(c);
   MUST(hlo_client_create, c->client.backend, c->client.options, &w.client);
   return w;
 }
@@ -153,6 +158,13 @@ void verb_dump(const command *c) {
   char *text;
   MUST(hlo_dump, w.client, w.module, c->client.options, c->stage, &text);
   print_and_destroy(text);
+  finish(&w);
+}
+
+void verb_compile(const command *c) {
+  work w = load_inputs(c);
+  read_program(&w, false);
+  MUST(hlo_compile_ahead, w.module, c->client.options, c->target, c->cpu, c->output);
   finish(&w);
 }
 

@@ -3,6 +3,8 @@
 #define HLO_CLI_VERBS_H
 
 #include "cli/harness.h"
+#include "hlofuse/ahead.h"
+#include "hlofuse/cache.h"
 
 // The command line, parsed.
 typedef struct {
@@ -12,6 +14,7 @@ typedef struct {
   const char **ops;
   char **inputs;
   const char *output_dir;
+  const char *output, *target, *cpu;  // of compile
   hlo_dump_stage stage;
   budget limit;
   bool json, profile;
@@ -21,6 +24,7 @@ void verb_run(const command *c);
 void verb_bench(const command *c);
 void verb_check(const command *c);
 void verb_dump(const command *c);
+void verb_compile(const command *c);
 void verb_ops(const command *c);
 void verb_devices(const command *c);
 

@@ -1,7 +1,9 @@
 // Settings for clients and for compiling.
 #include <stdlib.h>
+#include <string.h>
 
 #include "client_lib/client.h"
+#include "hlofuse/cache.h"
 
 static const hlo_options defaults = {.device = -1, .fusion = true};
 
@@ -17,7 +19,10 @@ hlo_status hlo_options_create(hlo_options **out, hlo_error *error) {
   return HLO_OK;
 }
 
-void hlo_options_destroy(hlo_options *options) { free(options); }
+void hlo_options_destroy(hlo_options *options) {
+  if (options) free(options->cache_folder);
+  free(options);
+}
 
 void hlo_options_set_threads(hlo_options *options, int threads) {
   if (options) options->threads = threads;
@@ -41,4 +46,17 @@ void hlo_options_set_fast_math(hlo_options *options, bool enabled) {
 
 void hlo_options_set_fusion(hlo_options *options, bool enabled) {
   if (options) options->fusion = enabled;
+}
+
+hlo_status hlo_options_set_cache_dir(hlo_options *options, const char *folder, hlo_error *error) {
+  HLO_REQUIRE(options, error);
+  char *copy = folder ? strdup(folder) : NULL;
+  if (folder && !copy) return hlo_fail(error, HLO_OUT_OF_MEMORY, "out of memory");
+  free(options->cache_folder);
+  options->cache_folder = copy;
+  return HLO_OK;
+}
+
+void hlo_options_set_cache_bytes(hlo_options *options, int64_t bytes) {
+  if (options) options->cache_bytes = bytes;
 }
