@@ -1,5 +1,7 @@
 // Cumulative sums and their kin, which arrive as a reduce-window as long as its axis. Blocks are
 // scanned alone, and each is then combined with the scan of the totals of those before it.
+#include "fusion/expand/scan.h"
+
 #include "fusion/expand/expand.h"
 #include "fusion/routine.h"
 #include "hlo/element.h"
@@ -11,8 +13,7 @@ static int64_t window_entry(const hlo_op *op, int list, int axis) {
   return op->attributes[list].at[axis];
 }
 
-// The one axis over which each window reaches from its element to an end, or -1.
-static int scanned_axis(const hlo_op *op) {
+int hlo_scanned_axis(const hlo_op *op) {
   const hlo_shape *shape = op->operands[0]->shape;
   int axis = -1;
   for (int i = 0; i < shape->rank; i++) {
@@ -43,7 +44,7 @@ static bool can_repeat(hlo_opcode opcode, const hlo_op *initial) {
 
 bool hlo_is_long_scan(const hlo_op *op) {
   const hlo_op *combine = hlo_reorderable_op(op->callees[0]);
-  int axis = scanned_axis(op);
+  int axis = hlo_scanned_axis(op);
   return combine && axis >= 0 && op->shape->dims[axis] > LONGEST_DIRECT &&
          can_repeat(combine->opcode, op->operands[1]);
 }
@@ -51,7 +52,7 @@ bool hlo_is_long_scan(const hlo_op *op) {
 bool hlo_sums_rows(const hlo_op *op) {
   return op->opcode == HLO_OP_REDUCE_WINDOW && hlo_is_long_scan(op) &&
          op->callees[0]->root->opcode == HLO_OP_ADD && hlo_type_in(op->shape->type, HLO_NUMBERS) &&
-         scanned_axis(op) == op->shape->rank - 1 && hlo_splat(op->operands[1]) &&
+         hlo_scanned_axis(op) == op->shape->rank - 1 && hlo_splat(op->operands[1]) &&
          !hlo_element_load(op->operands[1]->shape->type, hlo_splat(op->operands[1])->literal, 0);
 }
 
@@ -109,7 +110,7 @@ static hlo_op *scan(const scanner *s, hlo_op *x) {
 }
 
 hlo_op *hlo_expand_scan(hlo_draft d, const hlo_op *op) {
-  int axis = scanned_axis(op);
+  int axis = hlo_scanned_axis(op);
   hlo_type wide = hlo_type_widened(op->shape->type);
   scanner s = {.d = d,
                .opcode = op->callees[0]->root->opcode,
