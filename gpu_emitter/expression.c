@@ -151,6 +151,14 @@ static const char *lane_numbers(speller *s, const hlo_value *v) {
   return FORMAT("(%s)(%s)", type_of(s, v), text.chars);
 }
 
+static const char *item_place(speller *s, const hlo_value *v) {
+  const char *item = "(uint)get_local_id(0)";
+  if (v->bits > 1) item = FORMAT("%s / %" PRIu64, item, v->bits);
+  return (int64_t)v->bits * v->size < v->function->item_count
+             ? FORMAT("%s %% %" PRId64, item, v->size)
+             : item;
+}
+
 static const char *extract(speller *s, const hlo_value *v) {
   if (v->operands[0]->lanes == 1) return operand(s, v, 0);
   hlo_text text = {.job = s->job};
@@ -197,11 +205,12 @@ static const char *address(speller *s, const hlo_value *access) {
 // promise an element's alignment alone, so drivers split them up.
 static const char *aligned_vector(speller *s, const hlo_value *access, const char *qualifier) {
   const hlo_value *array = access->operands[0], *index = access->operands[1];
-  if (array->primitive != HLO_IR_BUFFER || index->multiple % access->lanes != 0 ||
+  bool is_common = array->primitive == HLO_IR_COMMON;
+  if ((array->primitive != HLO_IR_BUFFER && !is_common) || index->multiple % access->lanes != 0 ||
       access->lanes * hlo_type_size(array->type) > HLO_GPU_ACCESS_BYTES)
     return NULL;
-  return FORMAT("*(__global %s%s *)(%s)", qualifier, hlo_cl_type(s, array->type, access->lanes),
-                address(s, access));
+  return FORMAT("*(%s %s%s *)(%s)", is_common ? "__local" : "__global", qualifier,
+                hlo_cl_type(s, array->type, access->lanes), address(s, access));
 }
 
 static const char *load_by_lane(speller *s, const hlo_value *v) {
@@ -263,7 +272,7 @@ const char *hlo_cl_expression(speller *s, const hlo_value *v) {
     case HLO_IR_TASK:
       if (s->is_called) return "task";
       return v->function->item_count ? "get_group_id(0)" : "get_global_id(0)";
-    case HLO_IR_ITEM: return "get_local_id(0)";
+    case HLO_IR_ITEM: return item_place(s, v);
     case HLO_IR_LANE: return lane_numbers(s, v);
     case HLO_IR_ADD: return wrapping(s, v, "+");
     case HLO_IR_SUB: return wrapping(s, v, "-");

@@ -1,10 +1,13 @@
-// The GPU schedule: coalesced, with one vector of each array for a work-item.
+// Chooses a kernel's GPU schedule. The plainest gives each work-item one vector of each array.
+#include "gpu_emitter/schedule.h"
+
 #include "fusion/kernel/reductions.h"
 #include "gpu_emitter/emitter.h"
 
 // Past this many instructions a kernel calls its math functions, which keeps the source short and
 // leaves inlining to the driver. Not tuned on a GPU.
 enum { LONG_KERNEL = 256 };
+enum { USUAL_UNITS = 128 };
 
 static int choose_lanes(const hlo_stages *stages) {
   const hlo_values *buffers = &stages->graph->arguments;
@@ -21,19 +24,34 @@ static bool is_long(const hlo_stages *stages) {
   return cost > LONG_KERNEL;
 }
 
-hlo_schedule hlo_gpu_schedule(const hlo_stages *stages, const void *context) {
-  int items = HLO_GPU_GROUP_SIZE;
-  while ((size_t)items > *(const size_t *)context) items /= 2;
-  if (hlo_has_inner_axes(stages))
-    return hlo_schedule_reductions(
-        stages, (hlo_budget){.lanes = choose_lanes(stages), .accumulators = 1, .items = items});
+static hlo_schedule schedule_reductions(const hlo_stages *stages, hlo_gpu_budget budget) {
+  hlo_schedule product = hlo_gpu_schedule_product(stages, budget);
+  if (product.stages) return product;
+  hlo_schedule plain = hlo_schedule_reductions(
+      stages, (hlo_budget){.lanes = budget.lanes, .accumulators = 1, .items = budget.items});
+  hlo_schedule columns = hlo_gpu_schedule_columns(&plain, budget);
+  return columns.stages ? columns : plain;
+}
+
+static hlo_schedule schedule_elements(const hlo_stages *stages, hlo_gpu_budget budget) {
+  hlo_schedule turned = hlo_gpu_schedule_transposition(stages, budget);
+  if (turned.stages) return turned;
   hlo_job *job = stages->graph->unit->job;
   hlo_stage nest = {.values = stages->writes};
-  int lanes = hlo_lanes_for(hlo_stages_extent(stages, 0), choose_lanes(stages));
+  int lanes = hlo_lanes_for(hlo_stages_extent(stages, 0), budget.lanes);
   HLO_PUSH(job, nest.loops, (hlo_loop){.step = lanes, .role = HLO_TASKS});
   HLO_PUSH(job, nest.loops, (hlo_loop){.step = 1, .role = HLO_LANES});
 
-  hlo_schedule schedule = {.stages = stages, .share_calls = is_long(stages)};
+  hlo_schedule schedule = {.stages = stages};
   HLO_PUSH(job, schedule.nests, nest);
+  return schedule;
+}
+
+hlo_schedule hlo_gpu_schedule(const hlo_stages *stages, const void *context) {
+  hlo_gpu_budget budget = {choose_lanes(stages), HLO_GPU_GROUP_SIZE, USUAL_UNITS};
+  while ((size_t)budget.items > *(const size_t *)context) budget.items /= 2;
+  if (hlo_has_inner_axes(stages)) return schedule_reductions(stages, budget);
+  hlo_schedule schedule = schedule_elements(stages, budget);
+  schedule.share_calls = is_long(stages);
   return schedule;
 }

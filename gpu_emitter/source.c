@@ -116,10 +116,12 @@ static void print_block(printer *p, const hlo_block *block, const char *indent) 
         hlo_print(&p->code, "%sbarrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n", indent);
         break;
       case HLO_IR_LOCAL:
-      case HLO_IR_COMMON:
-        hlo_print(&p->code, "%s%s%s %s[%" PRId64 "];\n", indent,
-                  v->primitive == HLO_IR_COMMON ? "__local " : "", hlo_cl_type(s, v->type, 1), name,
+        hlo_print(&p->code, "%s%s %s[%" PRId64 "];\n", indent, hlo_cl_type(s, v->type, 1), name,
                   v->size);
+        break;
+      case HLO_IR_COMMON:
+        hlo_print(&p->code, "%s__local %s %s[%" PRId64 "] __attribute__((aligned(%d)));\n", indent,
+                  hlo_cl_type(s, v->type, 1), name, v->size, HLO_GPU_ACCESS_BYTES);
         break;
       case HLO_IR_STORE: hlo_print(&p->code, "%s%s\n", indent, hlo_cl_store(s, v, indent)); break;
       case HLO_IR_LOOP:

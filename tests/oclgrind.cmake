@@ -2,7 +2,7 @@
 # accesses that PoCL hides.
 find_file(OCLGRIND_ICD liboclgrind-rt-icd.so PATHS /usr /usr/local PATH_SUFFIXES lib/oclgrind lib)
 if(HLOFUSE_OPENCL AND OCLGRIND_ICD)
-  set(shared "op_suite/|numerics/|random_rows/|random_graph/@(exact|fusion)|control_flow/")
+  set(shared "op_suite/|numerics/|random_rows/|random_tiles/|random_products/|random_graph/@(exact|fusion)|control_flow/")
   add_test(NAME oclgrind COMMAND hlofuse-tests --filter
                                  "@(@(${shared})*_on_opencl|opencl/a_small_loop_is_one_launch)")
   # Oclgrind leaks, and frees with the wrong operator.

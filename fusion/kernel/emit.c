@@ -90,17 +90,38 @@ hlo_value *hlo_emit_load(hlo_emitter *e, const hlo_storage *storage, hlo_type ty
   return hlo_lower_convert(x, x->type, type);
 }
 
+hlo_value *hlo_emit_extract(hlo_value *x, int first, int lanes) {
+  return hlo_ir_make(x->function, &(hlo_value){.primitive = HLO_IR_EXTRACT,
+                                               .type = x->type,
+                                               .lanes = lanes,
+                                               .bits = (uint64_t)first,
+                                               .operand_count = 1,
+                                               .operands = &x});
+}
+
 void hlo_emit_store(hlo_emitter *e, const hlo_storage *storage, hlo_value *value) {
-  store(e, storage->array, address(e, storage), run_in(e, storage),
-        hlo_lower_convert(value, value->type, storage->array->type));
+  hlo_value *index = address(e, storage), *offsets = hlo_index_lane_part(index);
+  value = hlo_lower_convert(value, value->type, storage->array->type);
+  if (index->lanes == 1 || offsets == hlo_emit_lane(e)) {
+    store(e, storage->array, index, run_in(e, storage), value);
+    return;
+  }
+  // Down a column of a common tile.
+  int64_t stride = hlo_index_coefficient(offsets, hlo_emit_lane(e));
+  hlo_value *first = hlo_index_add(index, -1, offsets);
+  for (int lane = 0; lane < index->lanes; lane++)
+    hlo_emit_store_at(e, storage->array, hlo_index_add(first, stride, constant(e, lane)),
+                      hlo_emit_extract(value, lane, 1));
 }
 
 hlo_value *hlo_emit_load_at(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_type type) {
-  return hlo_lower_convert(load(e, array, index, constant(e, 1), NULL), array->type, type);
+  return hlo_lower_convert(load(e, array, index, constant(e, index->lanes), NULL), array->type,
+                           type);
 }
 
 void hlo_emit_store_at(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_value *value) {
-  store(e, array, index, constant(e, 1), hlo_lower_convert(value, value->type, array->type));
+  store(e, array, index, constant(e, index->lanes),
+        hlo_lower_convert(value, value->type, array->type));
 }
 
 // `callee` as a function of whole vectors.
@@ -170,4 +191,12 @@ hlo_value *hlo_emit_inline(hlo_emitter *e, const hlo_function *callee,
   for (int i = 0; i < callee->arguments.count; i++)
     hlo_copier_bind(&inner.copier, callee->arguments.at[i], arguments[i]);
   return hlo_emit(&inner, callee->result);
+}
+
+void hlo_emit_combine(hlo_emitter *e, const hlo_value *reduction, hlo_value **both) {
+  const hlo_combiner *combiner = hlo_combiner_of(reduction);
+  hlo_value **before =
+      HLO_COPY(e->copier.into->unit->job, hlo_value *, (void *)both, 2 * combiner->count);
+  for (int i = 0; i < combiner->count; i++)
+    both[combiner->count + i] = hlo_emit_inline(e, combiner->parts[i], before);
 }

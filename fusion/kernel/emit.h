@@ -48,9 +48,12 @@ static inline hlo_value *hlo_emit(hlo_emitter *e, const hlo_value *expression) {
 hlo_value *hlo_emit_inline(hlo_emitter *e, const hlo_function *callee, hlo_value *const *arguments);
 hlo_value *hlo_emit_load(hlo_emitter *e, const hlo_storage *storage, hlo_type type);
 void hlo_emit_store(hlo_emitter *e, const hlo_storage *storage, hlo_value *value);
-// The same for one element of any array, outside a loop over lanes.
+// The same for any array, which has room for all the lanes.
 hlo_value *hlo_emit_load_at(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_type type);
 void hlo_emit_store_at(hlo_emitter *e, hlo_value *array, hlo_value *index, hlo_value *value);
+// Given a reduction's sums so far and then the values, replaces the values by the new sums.
+void hlo_emit_combine(hlo_emitter *e, const hlo_value *reduction, hlo_value **both);
+hlo_value *hlo_emit_extract(hlo_value *x, int first, int lanes);
 // The lanes' numbers, and how many of the lanes hold an element.
 hlo_value *hlo_emit_lane(const hlo_emitter *e);
 hlo_value *hlo_emit_lane_count(const hlo_emitter *e);

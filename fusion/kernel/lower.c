@@ -2,6 +2,7 @@
 #include "fusion/kernel/elementwise.h"
 #include "fusion/kernel/emit.h"
 #include "fusion/kernel/index.h"
+#include "fusion/kernel/items.h"
 #include "fusion/kernel/notation.h"
 
 typedef struct lowering {
@@ -24,6 +25,7 @@ struct nest {
   const hlo_stage *stage;  // NULL for the loops that fill or merge an accumulator
   const hlo_value *reduction;
   hlo_storage *target, *source;  // one for each value that the stage computes
+  int spacing;                   // of the items whose shares are being gathered
   bool is_unfilled;              // the target, which one accumulator will be copied to
 };
 
@@ -86,7 +88,7 @@ static void allocate(lowering *l, const hlo_value *x, const nest *n, int level,
     hlo_loop loop = storage.loops[i];
     if (is_reduced(n, loop.axis) && !(apart >> loop.role & 1)) {
       storage.start.tiles[loop.axis] = whole_tile(l, loop.step);
-    } else {
+    } else if (loop.role != HLO_ITEMS) {
       storage.strides[i] = hlo_ceil_div(inside.tiles[loop.axis].size, loop.step);  // the trips
       storage.lanes = loop.role == HLO_LANES ? (int)storage.strides[i] : 0;
     }
@@ -118,23 +120,6 @@ static void fill_body(const nest *n, hlo_emitter *e) {
     hlo_emit_store(e, &n->target[i], initial_value(n, e, i));
 }
 
-// Given the sums so far and then the values, replaces the values by the new sums.
-static void combine(const nest *n, hlo_emitter *e, val *both) {
-  const hlo_combiner *combiner = hlo_combiner_of(n->reduction);
-  val *before = HLO_COPY(both[0]->function->unit->job, val, (void *)both, 2 * combiner->count);
-  for (int i = 0; i < combiner->count; i++)
-    both[combiner->count + i] = hlo_emit_inline(e, combiner->parts[i], before);
-}
-
-static val extract(val x, int first, int lanes) {
-  return hlo_ir_make(x->function, &(hlo_value){.primitive = HLO_IR_EXTRACT,
-                                               .type = x->type,
-                                               .lanes = lanes,
-                                               .bits = (uint64_t)first,
-                                               .operand_count = 1,
-                                               .operands = &x});
-}
-
 static void accumulate_body(const nest *n, hlo_emitter *e) {
   int count = part_count(n->reduction);
   val *sums = HLO_NEW(e->copier.into->unit->job, val, 2 * count), *values = sums + count;
@@ -148,13 +133,13 @@ static void accumulate_body(const nest *n, hlo_emitter *e) {
   }
   for (int half = e->point->lanes / 2; half && across_lanes && !n->target->lanes; half /= 2) {
     for (int i = 0; i < count; i++) {
-      sums[i] = extract(values[i], 0, half);
-      values[i] = extract(values[i], half, half);
+      sums[i] = hlo_emit_extract(values[i], 0, half);
+      values[i] = hlo_emit_extract(values[i], half, half);
     }
-    combine(n, e, sums);
+    hlo_emit_combine(e, n->reduction, sums);
   }
   for (int i = 0; i < count; i++) sums[i] = hlo_emit_load(e, &n->target[i], values[i]->type);
-  combine(n, e, sums);
+  hlo_emit_combine(e, n->reduction, sums);
   for (int i = 0; i < count; i++) hlo_emit_store(e, &n->target[i], values[i]);
 }
 
@@ -181,7 +166,9 @@ static void sweep(lowering *l, const hlo_storage *over, nest n) {
   hlo_loop *loops = HLO_NEW(l->job, hlo_loop, over->loop_count);
   n.loops = loops;
   for (int i = 0; i < over->loop_count; i++)
-    if (over->strides[i]) loops[n.loop_count++] = over->loops[i];
+    if (over->strides[i] ||
+        (over->loops[i].role == HLO_ITEMS && !is_reduced(&n, over->loops[i].axis)))
+      loops[n.loop_count++] = over->loops[i];
   walk(l, &n, 0, &over->start);
 }
 
@@ -189,74 +176,85 @@ static void fill(lowering *l, const hlo_value *reduction, hlo_storage *target) {
   sweep(l, target, (nest){.body = fill_body, .reduction = reduction, .target = target});
 }
 
-// Items. Each has its own copy of all local memory, and so its own share of a reduction.
+// Items.
 
-static val item_number(hlo_function *kernel, val guard) {
-  return hlo_ir_make(kernel, &(hlo_value){.primitive = HLO_IR_ITEM,
-                                          .type = HLO_INDEX,
-                                          .size = kernel->item_count,
-                                          .operand_count = guard != NULL,
-                                          .operands = &guard});
-}
-
-// Begins a loop that has one trip if `room` is positive, and otherwise none.
-static val begin_guard(val room) {
-  hlo_function *kernel = room->function;
-  return hlo_ir_begin_loop(
-      lesser(greater(room, hlo_index_constant(kernel, 0)), hlo_index_constant(kernel, 1)));
-}
-
-static void barrier(hlo_function *kernel) {
-  hlo_ir_make(kernel, &(hlo_value){.primitive = HLO_IR_BARRIER, .type = HLO_PRED});
-}
-
-// Combines the items' shares of one result in a fixed tree, and gives each item the whole.
 static void gather_shares_body(const nest *n, hlo_emitter *e) {
-  hlo_function *kernel = e->copier.into;
-  int count = part_count(n->reduction);
-  val *common = HLO_NEW(kernel->unit->job, val, 3 * count), *sums = common + count;
-  val *values = sums + count, item = item_number(kernel, NULL);
-  for (int i = 0; i < count; i++) {
-    common[i] = hlo_ir_make(kernel, &(hlo_value){.primitive = HLO_IR_COMMON,
-                                                 .type = n->target[i].array->type,
-                                                 .size = kernel->item_count,
-                                                 .bits = (uint64_t)i});
-    values[i] = hlo_emit_load(e, &n->target[i], n->reduction->operands[i]->type);
-    hlo_emit_store_at(e, common[i], item, values[i]);
-  }
-  barrier(kernel);
-  for (int half = kernel->item_count / 2; half; half /= 2) {
-    val distance = hlo_index_constant(kernel, half), guard = begin_guard(sub(distance, item));
-    for (int i = 0; i < count; i++) {
-      sums[i] = hlo_emit_load_at(e, common[i], item, values[i]->type);
-      values[i] = hlo_emit_load_at(e, common[i], add(item, distance), values[i]->type);
-    }
-    combine(n, e, sums);
-    for (int i = 0; i < count; i++) hlo_emit_store_at(e, common[i], item, values[i]);
-    hlo_ir_end_loop(guard);
-    barrier(kernel);
-  }
-  val first = hlo_index_constant(kernel, 0);
-  for (int i = 0; i < count; i++)
-    hlo_emit_store(e, &n->target[i], hlo_emit_load_at(e, common[i], first, values[i]->type));
-  barrier(kernel);  // the next result uses the same arrays
+  hlo_gather_shares(e, n->reduction, n->target, n->spacing ? n->spacing : 1);
 }
 
 static void walk_items(lowering *l, const nest *n, int level, const hlo_point *point) {
-  hlo_loop loop = n->loops[level];
   hlo_point inside = *point;
-  hlo_tile *tile = &inside.tiles[loop.axis];
-  val room = hlo_index_add(tile->span, -loop.step, item_number(l->kernel, NULL));
-  val guard = room->low > 0 ? NULL : begin_guard(room);
-  // The position depends on the guard, so that no read is hoisted out of it.
-  val item = item_number(l->kernel, guard), step = constant(l, loop.step);
-  *tile = (hlo_tile){hlo_index_add(tile->origin, loop.step, item),
-                     tile->span->multiple % loop.step
-                         ? lesser(hlo_index_add(tile->span, -loop.step, item), step)
-                         : step,
-                     .size = loop.step};
+  val guard = hlo_enter_items(n->loops[level], &inside.tiles[n->loops[level].axis]);
   walk(l, n, level + 1, &inside);
   if (guard) hlo_ir_end_loop(guard);
+}
+
+// Lengthens the tiles of a padded stage to their full size, but for those of its terms.
+static hlo_point pad(const lowering *l, const nest *n, const hlo_point *point) {
+  hlo_point padded = *point;
+  for (int i = 0; n->stage->is_padded && i < n->loop_count; i++) {
+    hlo_tile *tile = &padded.tiles[n->loops[i].axis];
+    if (!is_reduced(n, n->loops[i].axis)) tile->span = constant(l, tile->size);
+  }
+  return padded;
+}
+
+// What a padded stage computes for a place past the end of an axis is the last element or vector.
+static hlo_point hold_in_range(const lowering *l, const nest *n, const hlo_point *point) {
+  hlo_point held = *point;
+  for (int i = 0; n->stage && n->stage->is_padded && i < n->loop_count; i++) {
+    if (is_reduced(n, n->loops[i].axis)) continue;
+    hlo_tile *tile = &held.tiles[n->loops[i].axis];
+    int64_t extent = hlo_stages_extent(l->schedule->stages, n->loops[i].axis);
+    tile->held = lesser(tile->origin, constant(l, (extent - 1) / tile->size * tile->size));
+    if (extent % tile->size)
+      tile->span = lesser(sub(constant(l, extent), tile->held), constant(l, tile->size));
+  }
+  return held;
+}
+
+static void start_reads_body(const nest *n, hlo_emitter *e) {
+  hlo_values needed = hlo_stages_needed_by(e->schedule->stages, n->stage->values.at[0]);
+  for (int i = 0; i < needed.count; i++)
+    if (needed.at[i]->primitive == HLO_IR_READ) hlo_emit(e, needed.at[i]);
+}
+
+static void compute_body(const nest *n, hlo_emitter *e);
+
+// Runs `body`, if there is one, for each common stage inside the nest's loop `level`. Then their
+// values stand for the tiles at `point`. Returns whether there are any.
+static bool visit_common(lowering *l, const nest *n, int level, const hlo_point *point,
+                         void (*body)(const nest *, hlo_emitter *)) {
+  const hlo_stage *stages = l->schedule->nests.at;
+  bool found = false;
+  for (const hlo_stage *child = stages; n->stage && child < n->stage; child++) {
+    if (&stages[child->parent] != n->stage || child->depth != level + 1 || !child->is_common)
+      continue;
+    nest inner = {child->loops.at, child->loops.count, body, child,
+                  .target = HLO_NEW(l->job, hlo_storage, 1)};
+    hlo_point padded = pad(l, &inner, point);
+    *inner.target = hlo_common_storage(l->kernel, child, &padded);
+    l->stored[child->values.at[0]->id] = NULL;
+    if (body) walk(l, &inner, 0, &padded);
+    l->stored[child->values.at[0]->id] = inner.target;
+    found = true;
+  }
+  return found;
+}
+
+// One trip of a loop whose common stages are filled. The reads for the next trip start before the
+// work, which hides their latency, and are stored after it: a read is only ever made once.
+static void walk_with_common(lowering *l, const nest *n, int level, const hlo_point *point,
+                             bool has_next) {
+  hlo_point next = *point;
+  hlo_tile *tile = &next.tiles[n->loops[level].axis];
+  tile->origin = add(tile->origin, constant(l, tile->size));
+  hlo_barrier(l->kernel);
+  if (has_next) visit_common(l, n, level, &next, start_reads_body);
+  visit_common(l, n, level, point, NULL);
+  walk(l, n, level + 1, point);
+  hlo_barrier(l->kernel);
+  if (has_next) visit_common(l, n, level, &next, compute_body);
 }
 
 // Loops.
@@ -270,16 +268,21 @@ static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *p
   bool once = length->low > 0 && length->high <= loop.step;
   val trips =
       hlo_index_divide(add(greater(length, constant(l, 0)), constant(l, loop.step - 1)), loop.step);
-  val trip = once ? constant(l, 0) : hlo_ir_begin_loop(trips);
-  val offset = hlo_index_add(begin, loop.step, trip);
-
   hlo_point inside = *point;
   hlo_tile *tile = &inside.tiles[loop.axis];
-  val step = constant(l, loop.step);
-  *tile = (hlo_tile){add(tile->origin, offset),
+  val step = constant(l, loop.step), origin = tile->origin;
+  *tile = (hlo_tile){add(origin, begin), step, .size = loop.step};
+  bool has_common = visit_common(l, n, level, &inside, compute_body);
+
+  val trip = once ? constant(l, 0) : hlo_ir_begin_loop(trips);
+  val offset = hlo_index_add(begin, loop.step, trip);
+  *tile = (hlo_tile){add(origin, offset),
                      length->multiple % loop.step ? lesser(sub(end, offset), step) : step,
                      .size = loop.step};
-  walk(l, n, level + 1, &inside);
+  if (has_common)
+    walk_with_common(l, n, level, &inside, !once);
+  else
+    walk(l, n, level + 1, &inside);
   if (!once) hlo_ir_end_loop(trip);
 }
 
@@ -344,7 +347,8 @@ static hlo_tile task_tile(const lowering *l, const nest *n, int level) {
 
   val origin = hlo_index_add(constant(l, 0), loop.step, task), step = constant(l, loop.step);
   val extent = constant(l, hlo_stages_extent(l->schedule->stages, loop.axis));
-  if (!loop.align) return (hlo_tile){origin, lesser(sub(extent, origin), step), .size = loop.step};
+  val span = extent->low % loop.step ? lesser(sub(extent, origin), step) : step;
+  if (!loop.align) return (hlo_tile){origin, span, .size = loop.step};
 
   // The first task takes only the elements before the first aligned one.
   val output = kernel->arguments.at[kernel->input_count];
@@ -379,7 +383,7 @@ static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *
     n.reduction = values.at[0];
     n.body = accumulate_body;
   }
-  hlo_point point = *outer;
+  hlo_point point = pad(l, &n, outer);
   for (int axis = 0; axis < HLO_MAX_AXES; axis++)
     if (is_reduced(&n, axis))
       point.tiles[axis] = whole_tile(l, hlo_stages_extent(l->schedule->stages, axis));
@@ -394,9 +398,12 @@ static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *
   if (n.reduction && !n.is_unfilled) fill(l, n.reduction, n.target);
   walk(l, &n, 0, &point);
   for (int i = 0; n.reduction && i < n.loop_count; i++)
-    if (n.loops[i].role == HLO_ITEMS)
+    if (n.loops[i].role == HLO_ITEMS && is_reduced(&n, n.loops[i].axis))
       sweep(l, n.target,
-            (nest){.body = gather_shares_body, .reduction = n.reduction, .target = n.target});
+            (nest){.body = gather_shares_body,
+                   .reduction = n.reduction,
+                   .target = n.target,
+                   .spacing = n.loops[i].spacing});
   for (int i = 0; n.target && i < values.count; i++) l->stored[values.at[i]->id] = &n.target[i];
   for (int i = 0; n.target && i < values.count * part_count(values.at[0]); i++) {
     n.target[i].filled_in = l->kernel->open_block;
@@ -440,7 +447,7 @@ static void walk(lowering *l, const nest *n, int level, const hlo_point *point) 
   const hlo_stage *stages = l->schedule->nests.at;
   hlo_values live = {0};
   for (const hlo_stage *child = stages; n->stage && child < n->stage; child++) {
-    if (&stages[child->parent] != n->stage || child->depth != level) continue;
+    if (&stages[child->parent] != n->stage || child->depth != level || child->is_common) continue;
     compute_stage(l, child, point);
     for (int i = 0; i < child->values.count; i++) HLO_PUSH(l->job, live, child->values.at[i]);
     for (int i = 0; i < live.count; i++) {
@@ -452,7 +459,8 @@ static void walk(lowering *l, const nest *n, int level, const hlo_point *point) 
   if (level < n->loop_count) {
     walk_loop(l, n, level, point);
   } else {
-    hlo_emitter e = hlo_emitter_at(l->kernel, l->schedule, point, l->stored);
+    hlo_point held = hold_in_range(l, n, point);
+    hlo_emitter e = hlo_emitter_at(l->kernel, l->schedule, &held, l->stored);
     n->body(n, &e);
   }
   for (int i = 0; i < live.count; i++) release(l, live.at[i], l->stored[live.at[i]->id]);

@@ -34,7 +34,7 @@ static int split(hlo_product *p, int axis, int64_t length) {
   return p->stages->axes.count - 1;
 }
 
-hlo_product hlo_stages_as_product(const hlo_stages *stages, int64_t fewest_columns) {
+static hlo_product as_product(const hlo_stages *stages, int64_t fewest_columns, bool in_runs) {
   hlo_matrices m = stages->matrices;
   if (!m.rows) return (hlo_product){0};
   hlo_product p = {.stages = stages, .run = 1};
@@ -44,7 +44,7 @@ hlo_product hlo_stages_as_product(const hlo_stages *stages, int64_t fewest_colum
     p.matrix = split(&p, 0, m.groups);
   else
     p.row = split(&p, 0, m.rows);
-  p.term = split(&p, p.run, hlo_stages_row_length(p.stages, p.run));
+  p.term = in_runs ? split(&p, p.run, hlo_stages_row_length(p.stages, p.run)) : p.run;
 
   hlo_values values = hlo_stages_values(p.stages);
   for (int i = 0; i < values.count; i++)
@@ -54,4 +54,12 @@ hlo_product hlo_stages_as_product(const hlo_stages *stages, int64_t fewest_colum
   p.left = p.sum->operands[0]->operands[0];
   p.right = p.sum->operands[0]->operands[1];
   return p.right->axes >> p.row & 1 ? (hlo_product){0} : p;
+}
+
+hlo_product hlo_stages_as_product(const hlo_stages *stages, int64_t fewest_columns) {
+  return as_product(stages, fewest_columns, true);
+}
+
+hlo_product hlo_stages_as_flat_product(const hlo_stages *stages, int64_t fewest_columns) {
+  return as_product(stages, fewest_columns, false);
 }

@@ -26,5 +26,7 @@ typedef struct hlo_product {
 
 // Groups of fewer than `fewest_columns` are taken side by side, as one matrix.
 hlo_product hlo_stages_as_product(const hlo_stages *stages, int64_t fewest_columns);
+// The same with all the terms along one axis, which is both `run` and `term`.
+hlo_product hlo_stages_as_flat_product(const hlo_stages *stages, int64_t fewest_columns);
 
 #endif

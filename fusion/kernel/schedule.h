@@ -8,7 +8,8 @@ typedef enum hlo_role {
   HLO_SERIAL,
   HLO_TASKS,  // spread over threads or work-items; only the leading loops of the last stage
   // Spread over the items of a task, which all run the loops outside it. The last stage must have
-  // one. Any other stage may have one only over a reduced axis, and only outside the last stage's.
+  // one. Another stage's lie outside those, and over a parallel axis give each item the elements
+  // that the last stage gives it.
   HLO_ITEMS,
   HLO_UNROLLED,
   HLO_LANES,  // a stage's innermost loop, across the tile of the loop around it: a power of two
@@ -26,6 +27,10 @@ typedef struct hlo_loop {
   // The steps of the loops around it must be multiples of its tile.
   bool overruns;
   int align;  // tasks begin where the first output is aligned to this many bytes, if not 0
+  // The item numbered i takes tile i / spacing of a loop over items, if there is one; or if the
+  // loop wraps, that number modulo the tiles. A spacing of 0 counts as 1.
+  int spacing;
+  bool wraps;
 } hlo_loop;
 
 // Values that one loop nest computes together. Any value in no stage is computed where it is used.
@@ -35,7 +40,16 @@ typedef struct hlo_stage {
   // and keeps the current tile of its values in local memory, laid out in the order of its loops.
   int parent, depth;
   HLO_LIST(hlo_loop) loops;
+  // It computes whole tiles even past the end of an axis, so that all items take the same path.
+  bool is_padded;
+  // Its one value's tile is in memory that the items share, row-major over the axes in `layout`.
+  // The stage is padded, its parent's last loop around it is serial, and it needs no other stage.
+  bool is_common;
+  int layout[2];
 } hlo_stage;
+
+// Elements after each row of a common tile, so that a column lies in many memory banks.
+enum { HLO_COMMON_PADDING = 4 };
 
 typedef struct hlo_schedule {
   const hlo_stages *stages;

@@ -1,0 +1,93 @@
+// Long reductions whose results lie along memory, such as column sums and a vector times a matrix.
+// A work-group takes a strip of the results, and its items share out the terms of each.
+#include "fusion/kernel/index.h"
+#include "gpu_emitter/schedule.h"
+
+enum {
+  FEWEST_TERMS = 128,  // a shorter sum may be part of a small loop
+  FEWEST_TERMS_OF_AN_ITEM = 4,
+  TERMS_PER_SUM = 32,
+  WIDEST_STRIP = 32,    // in vectors
+  NARROWEST_STRIP = 2,  // since memory moves at least 32 bytes at a time
+  GROUPS_PER_UNIT = 4,  // that keep it busy while some wait for memory
+  SHARES_BYTES = 32 << 10,
+};
+
+static int longest_axis(const hlo_stages *stages, uint64_t axes) {
+  int longest = __builtin_ctzll(axes);
+  for (int axis = longest; axis < stages->axes.count; axis++)
+    if (axes >> axis & 1 && hlo_stages_extent(stages, axis) >= hlo_stages_extent(stages, longest))
+      longest = axis;
+  return longest;
+}
+
+// The reductions, if all may be taken in any order and belong to single results; otherwise none.
+static hlo_values free_reductions(const hlo_stages *stages, int along) {
+  hlo_values values = hlo_stages_values(stages), found = {0};
+  for (int i = 0; i < values.count; i++) {
+    hlo_value *x = values.at[i];
+    if (x->primitive != HLO_IR_REDUCE) continue;
+    if (hlo_combiner_of(x)->in_order || x->axes & ~(1 | 1ULL << along)) return (hlo_values){0};
+    HLO_PUSH(stages->graph->unit->job, found, x);
+  }
+  return found;
+}
+
+static hlo_stage share_terms(const hlo_stages *stages, hlo_value *reduction, int slices,
+                             int strip) {
+  hlo_job *job = stages->graph->unit->job;
+  hlo_stage stage = {.is_padded = true};
+  HLO_PUSH(job, stage.values, reduction);
+  int shared = longest_axis(stages, reduction->bits);
+  for (int axis = 0; axis < stages->axes.count; axis++)
+    if (reduction->bits >> axis & 1)
+      hlo_add_term_loops(stages, &stage, axis, axis == shared ? slices : 1, TERMS_PER_SUM);
+  HLO_PUSH(job, stage.loops, (hlo_loop){shared, 1, HLO_ITEMS, .spacing = strip});
+  return stage;
+}
+
+hlo_schedule hlo_gpu_schedule_columns(const hlo_schedule *plain, hlo_gpu_budget budget) {
+  const hlo_stages *stages = plain->stages;
+  if (plain->item_count || stages->serial_axes || stages->row_axis) return (hlo_schedule){0};
+  const hlo_stage *writes = &plain->nests.at[plain->nests.count - 1];
+  int along = writes->loops.at[writes->loops.count - 1].axis;
+  hlo_values reductions = free_reductions(stages, along);
+
+  int64_t length = hlo_stages_extent(stages, along), terms = 0, share_bytes = 0;
+  int lanes = hlo_lanes_for(length, budget.lanes);
+  for (int i = 0; i < reductions.count; i++) {
+    const hlo_value *x = reductions.at[i];
+    int64_t own = hlo_stages_extent(stages, longest_axis(stages, x->bits));
+    if (own > terms) terms = own;
+    for (int part = 0; part < hlo_combiner_of(x)->count; part++)
+      share_bytes += (int64_t)lanes * hlo_type_size(x->operands[part]->type);
+  }
+  int64_t rows = along ? hlo_stages_extent(stages, 0) : 1, vectors = hlo_ceil_div(length, lanes);
+  int64_t groups = (int64_t)GROUPS_PER_UNIT * budget.units;
+  if (terms < FEWEST_TERMS || rows * vectors >= groups * budget.items) return (hlo_schedule){0};
+
+  int strip = hlo_covering_power(vectors, WIDEST_STRIP);
+  while (strip > NARROWEST_STRIP && rows * hlo_ceil_div(vectors, strip) < budget.units) strip /= 2;
+  int slices = budget.items / strip;
+  while (slices * FEWEST_TERMS_OF_AN_ITEM > terms || share_bytes * slices * strip > SHARES_BYTES)
+    slices /= 2;
+  if (slices < 2) return (hlo_schedule){0};
+
+  hlo_job *job = stages->graph->unit->job;
+  hlo_schedule schedule = {.stages = stages, .item_count = slices * strip};
+  hlo_stage last = {.values = stages->writes};
+  if (along) HLO_PUSH(job, last.loops, (hlo_loop){0, 1, .role = HLO_TASKS});
+  HLO_PUSH(job, last.loops, (hlo_loop){along, (int64_t)strip * lanes, .role = HLO_TASKS});
+  for (int i = 0; i < reductions.count; i++) {
+    hlo_stage stage = share_terms(stages, reductions.at[i], slices, strip);
+    stage.parent = reductions.count;
+    stage.depth = last.loops.count;
+    HLO_PUSH(job, stage.loops, (hlo_loop){along, lanes, HLO_ITEMS, .wraps = true});
+    HLO_PUSH(job, stage.loops, (hlo_loop){along, 1, .role = HLO_LANES});
+    HLO_PUSH(job, schedule.nests, stage);
+  }
+  HLO_PUSH(job, last.loops, (hlo_loop){along, lanes, .role = HLO_ITEMS});
+  HLO_PUSH(job, last.loops, (hlo_loop){along, 1, .role = HLO_LANES});
+  HLO_PUSH(job, schedule.nests, last);
+  return schedule;
+}
