@@ -28,6 +28,9 @@ static bool spreads_over_rows(const hlo_op *op) {
 static double larger(double a, double b) { return a > b ? a : b; }
 
 void hlo_use_add(hlo_use *total, hlo_use more, bool in_step) {
+  if (!total->stray) total->columns = more.columns;
+  if (more.stray && !hlo_same_columns(total->columns, more.columns))
+    total->columns = (hlo_columns){0};
   total->aligned |= more.aligned;
   total->scattered |= more.scattered;
   total->spread = larger(total->spread, more.spread);
@@ -40,6 +43,13 @@ static int64_t terms_of(const hlo_op *dot) {
 
 static hlo_use use_of_operand(const hlo_op *op, int operand, hlo_use u) {
   if (hlo_reads_in_step(op, operand)) return u;
+  hlo_columns columns = hlo_columns_of(op);
+  if (columns.height && !u.spread && !u.scattered) {
+    if (op->opcode == HLO_OP_BROADCAST && u.aligned && !u.stray)
+      return (hlo_use){.stray = (double)hlo_count_of(op), .columns = columns};
+    if (operand < op->operand_count / 2 && !u.aligned && hlo_same_columns(columns, u.columns))
+      return (hlo_use){.aligned = true};
+  }
   // A matrix product reads an element as it packs it. So does a dot with one row, of its matrix.
   if (op->opcode == HLO_OP_DOT &&
       (hlo_is_matrix_product(op) ||
@@ -51,9 +61,9 @@ static hlo_use use_of_operand(const hlo_op *op, int operand, hlo_use u) {
                      : 1;
   if (spreads_over_rows(op))
     return (hlo_use){false, larger(u.spread, u.aligned ? (double)hlo_count_of(op) : 0), u.stray,
-                     u.scattered};
+                     .scattered = u.scattered};
   if (hlo_reduces_rows(op) && ratio >= 1)
-    return (hlo_use){u.aligned, 0, (u.stray + u.spread) * ratio, u.scattered};
+    return (hlo_use){u.aligned, 0, (u.stray + u.spread) * ratio, .scattered = u.scattered};
   // A little padding adds no work worth counting.
   if (op->opcode == HLO_OP_PAD && !operand &&
       hlo_count_of(op) - hlo_count_of(op->operands[0]) < hlo_count_of(op) / 8)

@@ -2,15 +2,17 @@
 #ifndef HLO_FUSION_USES_H
 #define HLO_FUSION_USES_H
 
+#include "fusion/columns.h"
 #include "fusion/rewrite.h"
 
 // A read is *aligned* if, however the kernel's results are cut into
 // equal rows, each row of them needs only its own row of the value.
 typedef struct hlo_use {
   bool aligned;
-  double spread;   // elements read by aligned broadcasts, which a row may share
-  double stray;    // elements read elsewhere
-  bool scattered;  // in an order that suits only an array in memory
+  double spread;        // elements read by aligned broadcasts, which a row may share
+  double stray;         // elements read elsewhere
+  bool scattered;       // in an order that suits only an array in memory
+  hlo_columns columns;  // not 0 if each stray read spreads a value over its own column of these
 } hlo_use;
 
 static inline int64_t hlo_count_of(const hlo_op *op) {

@@ -234,8 +234,7 @@ TEST_ON_BACKENDS(control_flow, loops_nest_as_deep_as_calls_may) {
   trial_check(t, on);
 }
 
-// (x, y) -> x * factor - y, with the factor as a sum of many terms, so that the branch is not
-// short.
+// (x, y) -> x * factor - y, by repeated addition.
 static hlo_module *scaled_difference(const hlo_op *pair, int factor) {
   scope s = open_scope(NULL);
   hlo_op *both = hlo_parameter_of_shape(s.b, 0, pair->shape, NULL);

@@ -11,6 +11,7 @@ typedef struct hlo_elements {
   hlo_job *job;
   hlo_stages *stages;
   hlo_map known;  // by op and position
+  val column;     // if the reductions go down columns: the one that each of them is wanted for
 } hlo_elements;
 
 typedef struct hlo_coordinates {
@@ -20,6 +21,9 @@ typedef struct hlo_coordinates {
 // from_fusion.c. The element has its carrier type. For a tuple, it is a REDUCE or the like, from
 // which hlo_stages_part takes each.
 val hlo_element(hlo_elements *e, const hlo_op *op, val position);
+
+// Adds an output of `size` elements, given one in its carrier type.
+void hlo_write_result(hlo_elements *e, int64_t size, val position, val element);
 
 // movement.c, for ops with HLO_INDEX_ONLY; contraction.c, for those with HLO_REDUCTION.
 val hlo_moved_element(hlo_elements *e, const hlo_op *op, val position);

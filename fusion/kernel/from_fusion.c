@@ -1,6 +1,7 @@
 // Turns a fusion into stages.
+#include "fusion/columns.h"
 #include "fusion/kernel/elements.h"
-#include "fusion/rewrite.h"
+#include "fusion/uses.h"
 
 static val compute(hlo_elements *e, const hlo_op *op, val position) {
   switch (op->opcode) {
@@ -29,34 +30,76 @@ static val compute(hlo_elements *e, const hlo_op *op, val position) {
 }
 
 val hlo_element(hlo_elements *e, const hlo_op *op, val position) {
+  if (e->column && hlo_loops_over_terms(op)) position = e->column;
   void **known = hlo_map_slot(e->job, &e->known, (int[]){op->id, position->id}, 2 * sizeof(int));
   if (!*known) *known = compute(e, op, position);
   return *known;
 }
 
-static void write_results(hlo_elements *e, const hlo_module *body) {
-  const hlo_shape *shape = body->root->shape;
-  int64_t size = hlo_first_array(shape)->element_count, rows = size;
+void hlo_write_result(hlo_elements *e, int64_t size, val position, val element) {
+  hlo_stages_output(e->stages, size, position,
+                    hlo_lower_convert(element, element->type, hlo_memory_type(element->type)));
+}
+
+// The axes of the results: a position among the largest, and the number of its row or column.
+typedef struct layout {
+  val position, line;
+} layout;
+
+static layout lay_out_rows(hlo_elements *e, int64_t rows, int64_t length) {
+  val row = hlo_stages_axis(e->stages, rows);
+  if (length == 1) return (layout){row, row};
+  e->stages->row_axis = 1;
+  return (layout){hlo_index_add(hlo_stages_axis(e->stages, length), length, row), row};
+}
+
+// A wide column is scheduled as a row that lies in pieces.
+static layout lay_out_columns(hlo_elements *e, hlo_columns c) {
+  hlo_stages *stages = e->stages;
+  val across = hlo_stages_axis(stages, c.width > 1 ? c.batches * c.count : c.count);
+  val down = hlo_stages_axis(stages, c.height), batch = NULL, within = hlo_origin(e);
+  if (c.width > 1) {
+    within = hlo_stages_axis(stages, c.width);
+    stages->row_axis = 2;
+    stages->serial_axes = down->axes;
+    batch = hlo_index_divide(across, c.count);
+    across = hlo_index_modulo(across, c.count);
+  } else {
+    batch = hlo_stages_axis(stages, c.batches);
+    stages->reduces_columns = true;
+  }
+  e->column = hlo_index_add(across, c.count, batch);
+  val piece = hlo_index_add(across, c.count, hlo_index_add(down, c.height, batch));
+  return (layout){hlo_index_add(within, c.width, piece), e->column};
+}
+
+static layout lay_out(hlo_elements *e, const hlo_module *body, int64_t size) {
+  int64_t lines = size;
+  hlo_columns columns = {0};
   for (int id = 0; id < body->op_count; id++) {
     const hlo_op *op = body->ops[id];
-    if (hlo_loops_over_terms(op) && hlo_first_array(op->shape)->element_count < rows)
-      rows = hlo_first_array(op->shape)->element_count;
+    if (!hlo_loops_over_terms(op) || hlo_count_of(op) >= lines) continue;
+    lines = hlo_count_of(op);
+    columns = hlo_columns_of(op);
   }
-  val position = hlo_stages_axis(e->stages, rows);
-  if (rows < size) {
-    e->stages->row_axis = 1;
-    position = hlo_index_add(hlo_stages_axis(e->stages, size / rows), size / rows, position);
-  }
+  return columns.height ? lay_out_columns(e, columns) : lay_out_rows(e, lines, size / lines);
+}
+
+static void write_results(hlo_elements *e, const hlo_module *body) {
+  int64_t size = 0;
+  for (int i = 0; i < hlo_result_count(body); i++)
+    if (size < hlo_count_of(hlo_result(body, i))) size = hlo_count_of(hlo_result(body, i));
+  layout at = lay_out(e, body, size);
   // With the work done in order, hlo_element recurses only through a short run of index maps.
   for (int id = 0; id < body->root->id; id++)
     if (hlo_op_has(body->ops[id], HLO_ELEMENTWISE) && body->ops[id]->shape->element_count == size)
-      hlo_element(e, body->ops[id], position);
-  for (int i = 0; i < shape->leaf_count; i++) {
-    val value = body->root->opcode == HLO_OP_TUPLE
-                    ? hlo_element(e, body->root->operands[i], position)
-                    : hlo_stages_part(hlo_element(e, body->root, position), i);
-    hlo_stages_output(e->stages, size, position,
-                      hlo_lower_convert(value, value->type, hlo_memory_type(value->type)));
+      hlo_element(e, body->ops[id], at.position);
+  for (int i = 0; i < hlo_result_count(body); i++) {
+    const hlo_op *result = hlo_result(body, i);
+    val position = hlo_count_of(result) == size ? at.position : at.line;
+    hlo_write_result(
+        e, hlo_count_of(result), position,
+        hlo_stages_part(hlo_element(e, result, position), result == body->root ? i : 0));
   }
 }
 

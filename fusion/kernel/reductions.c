@@ -2,11 +2,10 @@
 
 #include "fusion/kernel/elementwise.h"
 #include "fusion/kernel/index.h"
+#include "fusion/kernel/staging.h"
 #include "fusion/kernel/window_schedule.h"
 
 enum {
-  // Rounding error grows with the terms added to one accumulator, so each takes at most this many.
-  TERMS_PER_SUM = 32,
   BLOCK_VECTORS = 64,          // in a block of rows, which several passes go over while it is in L1
   LONGEST_UNROLLED_COST = 48,  // a longer loop already hides an addition's latency
   PEELED_COST = 16,            // a loop this short gets a separate tail, to be rid of the masks
@@ -14,7 +13,6 @@ enum {
   SHORT_ROW = 4,
   SHUFFLED_STRIDE = 4,
   GATHER_COST = 8,         // in loads that are shuffled
-  MOST_KEPT_VALUES = 32,   // so that every stage has a bit in a mask
   FEWEST_ITEMS = 16,       // that are worth the barriers. Not tuned on a GPU.
   COMMON_ELEMENTS = 2048,  // of up to 8 bytes: half of the least that OpenCL gives a work-group
 };
@@ -136,21 +134,10 @@ static void add_vector(const planner *p, hlo_stage *stage, int axis, int64_t lan
   add_loop(p, stage, axis, 1, HLO_LANES);
 }
 
-// Serial loops down to tiles of `finest` terms, in as many levels as keep each sum short.
-static void add_term_loops(const planner *p, hlo_stage *stage, int axis, int64_t finest,
-                           bool peel) {
-  int64_t step = finest;
-  while (!hlo_combiner_of(stage->values.at[0])->in_order &&
-         step < hlo_ceil_div(extent(p, axis), TERMS_PER_SUM))
-    step *= TERMS_PER_SUM;
-  for (; step >= finest; step /= TERMS_PER_SUM)
-    HLO_PUSH(p->job, stage->loops, (hlo_loop){axis, step, HLO_SERIAL, .peel = peel});
-}
-
 static void add_outer_term_loops(const planner *p, hlo_stage *stage) {
   uint64_t axes = stage->values.at[0]->bits;
   for (int axis = 0; axis < last_axis(axes); axis++)
-    if (axes >> axis & 1) add_term_loops(p, stage, axis, 1, false);
+    if (axes >> axis & 1) hlo_add_term_loops(p->stages, stage, axis, 1, false);
 }
 
 static void schedule_along_results(const planner *p, hlo_stage *stage) {
@@ -161,11 +148,11 @@ static void schedule_along_results(const planner *p, hlo_stage *stage) {
   // A narrow tile has too few sums to hide their latency, so each is kept in several parts.
   int64_t parts = hlo_gcd(
       terms, unrolling(p, reduction, terms, SUMS_IN_FLIGHT) / (per_row ? 1 : p->width / lanes));
-  if (hlo_combiner_of(reduction)->in_order || terms < TERMS_PER_SUM || parts > SUMS_IN_FLIGHT)
+  if (hlo_combiner_of(reduction)->in_order || terms < HLO_TERMS_PER_SUM || parts > SUMS_IN_FLIGHT)
     parts = 1;
   if (per_row) add_loop(p, stage, results, lanes, HLO_SERIAL);
   add_outer_term_loops(p, stage);
-  add_term_loops(p, stage, last, parts, false);
+  hlo_add_term_loops(p->stages, stage, last, parts, false);
   if (parts > 1) add_loop(p, stage, last, 1, HLO_UNROLLED);
   add_vector(p, stage, results, lanes, HLO_UNROLLED);
 }
@@ -182,11 +169,11 @@ static void schedule_across_terms(const planner *p, hlo_stage *stage) {
   if (!together) add_loop(p, stage, results, 1, HLO_SERIAL);
   add_outer_term_loops(p, stage);
   // Unrolled sums are added together in a level of their own, before their lanes are.
-  if (count > 1 && extent(p, last) <= lanes * count * TERMS_PER_SUM)
-    add_loop(p, stage, last, lanes * count * TERMS_PER_SUM, HLO_SERIAL);
-  add_term_loops(p, stage, last, lanes * (shared ? p->items : count),
-                 count > 1 || (p->budget.task_cost &&
-                               term_cost(p, reduction, reduction->bits) <= PEELED_COST));
+  if (count > 1 && extent(p, last) <= lanes * count * HLO_TERMS_PER_SUM)
+    add_loop(p, stage, last, lanes * count * HLO_TERMS_PER_SUM, HLO_SERIAL);
+  hlo_add_term_loops(p->stages, stage, last, lanes * (shared ? p->items : count),
+                     count > 1 || (p->budget.task_cost &&
+                                   term_cost(p, reduction, reduction->bits) <= PEELED_COST));
   if (together) add_loop(p, stage, results, 1, HLO_UNROLLED);
   add_vector(p, stage, last, lanes, shared ? HLO_ITEMS : HLO_UNROLLED);
 }
@@ -243,11 +230,10 @@ static int choose_items(const planner *p) {
 }
 
 // Whether to keep a costly value of a block of rows, which the stages in the mask `users` need.
-static bool is_worth_keeping(planner *p, const hlo_value *x, uint64_t users) {
+static bool is_worth_keeping(void *context, const hlo_value *x, uint64_t users) {
+  planner *p = context;
   uint64_t inner = x->axes & ~1ULL;
-  if (x->primitive != HLO_IR_CALL && x->primitive != HLO_IR_SQRT &&
-      (inner || x->primitive != HLO_IR_DIV))
-    return false;
+  if (!hlo_is_costly(x) && (inner || x->primitive != HLO_IR_DIV)) return false;
   if (x->type == HLO_INDEX || !x->axes || inner & (inner - 1) || inner & p->stages->serial_axes)
     return false;
   // A row's own value is computed for many rows at once.
@@ -257,23 +243,6 @@ static bool is_worth_keeping(planner *p, const hlo_value *x, uint64_t users) {
   if (!(users & (users - 1)) || length > p->budget.local_bytes / bytes) return false;
   p->budget.local_bytes -= bytes * length;
   return true;
-}
-
-// The reductions and the kept values, consumers first.
-static hlo_values choose_stages(planner *p, bool keeps_values) {
-  uint64_t *users = HLO_NEW(p->job, uint64_t, p->stages->graph->values.count);
-  hlo_values staged = {0};
-  for (int i = p->values.count - 1; i >= 0; i--) {
-    hlo_value *x = p->values.at[i];
-    uint64_t own = x->primitive == HLO_IR_WRITE ? 1 : users[x->id];
-    if (x->primitive == HLO_IR_REDUCE ||
-        (keeps_values && staged.count < MOST_KEPT_VALUES && is_worth_keeping(p, x, own))) {
-      HLO_PUSH(p->job, staged, x);
-      own = 1ULL << (unsigned)staged.count % 64;
-    }
-    for (int k = 0; k < x->operand_count; k++) users[x->operands[k]->id] |= own;
-  }
-  return staged;
 }
 
 static void schedule_kept_value(const planner *p, hlo_stage *stage) {
@@ -306,6 +275,7 @@ static void choose_axes(planner *p) {
 hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget) {
   if (hlo_is_plain_window(stages))
     return hlo_schedule_window(stages, budget.lanes, budget.task_cost);
+  if (stages->reduces_columns) return hlo_schedule_columns(stages, budget);
   planner p = {.job = stages->graph->unit->job,
                .stages = hlo_stages_merge_reductions(stages),
                .budget = budget};
@@ -323,7 +293,7 @@ hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget
   // Each part of a scattered row would read all the indices again.
   bool stays_whole = p.whole_rows || (stages->serial_axes && p.along && budget.task_cost);
   if (!stays_whole && rows_per_task < 1) tiles = 1 + (int64_t)(rows_per_task * (double)tiles);
-  hlo_stage last = {.values = p.stages->writes};
+  hlo_stage last = {.values = hlo_writes_of(p.stages, false)};
   if (p.along)
     add_loop(&p, &last, 0, p.rows * (1 + (int64_t)(rows_per_task / (double)p.rows)), HLO_TASKS);
   if (tiles * p.width < length) add_loop(&p, &last, p.along, tiles * p.width, HLO_TASKS);
@@ -335,8 +305,8 @@ hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget
   HLO_PUSH(p.job, last.loops,
            (hlo_loop){p.along, p.width * (p.items && p.whole_rows ? p.items : 1), HLO_SERIAL,
                       .peel = p.width > p.lanes ||
-                              (p.whole_rows && term_cost(&p, p.stages->writes.at[0],
-                                                         1ULL << p.along) <= PEELED_COST)});
+                              (p.whole_rows &&
+                               term_cost(&p, last.values.at[0], 1ULL << p.along) <= PEELED_COST)});
   // Items take a tile of the row each. If they share one tile's reductions, the first writes it.
   if (p.items && p.whole_rows) add_loop(&p, &last, p.along, p.width, HLO_ITEMS);
   int tile_depth = last.loops.count;
@@ -344,17 +314,22 @@ hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget
   add_vector(&p, &last, p.along, p.lanes, HLO_SERIAL);
 
   hlo_schedule schedule = {.stages = p.stages, .item_count = p.items};
-  hlo_values staged = choose_stages(&p, p.whole_rows || (!p.along && !stages->serial_axes));
+  bool keeps_values = p.whole_rows || (!p.along && !stages->serial_axes);
+  hlo_values staged = hlo_choose_stages(p.stages, keeps_values ? is_worth_keeping : NULL, &p);
+  hlo_stage of_rows = {.values = hlo_writes_of(p.stages, true), .depth = row_depth};
+  of_rows.parent = staged.count + (of_rows.values.count > 0);
   for (int i = staged.count - 1; i >= 0; i--) {
     hlo_value *x = staged.at[i];
     bool is_reduction = x->primitive == HLO_IR_REDUCE;
     hlo_stage stage = {
-        .parent = staged.count,
+        .parent = of_rows.parent,
         .depth = p.along && (!is_reduction || is_per_row(&p, x)) ? row_depth : tile_depth};
     HLO_PUSH(p.job, stage.values, x);
     (is_reduction ? schedule_reduction : schedule_kept_value)(&p, &stage);
     HLO_PUSH(p.job, schedule.nests, stage);
   }
+  add_vector(&p, &of_rows, 0, hlo_lanes_for(p.rows, budget.lanes), HLO_SERIAL);
+  if (of_rows.values.count) HLO_PUSH(p.job, schedule.nests, of_rows);
   HLO_PUSH(p.job, schedule.nests, last);
   return schedule;
 }

@@ -19,5 +19,7 @@ typedef struct hlo_budget {
 // Each reduction has its lanes along the results or along its terms, whichever gathers less. Those
 // that a whole row shares come first, for a block of rows that stays in the cache.
 hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget);
+// What that calls for some kinds of stages.
+hlo_schedule hlo_schedule_columns(const hlo_stages *stages, hlo_budget budget);
 
 #endif

@@ -20,6 +20,8 @@ typedef struct hlo_stages {
   int row_axis;  // if not 0, the results are in rows: axis 0 counts them, and this runs along one
   uint64_t serial_axes;   // a mask of those along which writes may meet, so must be made in order
   bool writes_window;     // axis 1 counts rows that never meet, so a schedule may ignore that mask
+  bool reduces_columns;   // axis 0 counts those of a batch, axis 1 runs down one, axis 2 counts
+                          // batches
   hlo_matrices matrices;  // see product.h; axis 1 then counts the terms
 } hlo_stages;
 
