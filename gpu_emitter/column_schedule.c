@@ -41,7 +41,7 @@ static hlo_stage share_terms(const hlo_stages *stages, hlo_value *reduction, int
   int shared = longest_axis(stages, reduction->bits);
   for (int axis = 0; axis < stages->axes.count; axis++)
     if (reduction->bits >> axis & 1)
-      hlo_add_term_loops(stages, &stage, axis, axis == shared ? slices : 1, TERMS_PER_SUM);
+      hlo_gpu_term_loops(stages, &stage, axis, axis == shared ? slices : 1, TERMS_PER_SUM);
   HLO_PUSH(job, stage.loops, (hlo_loop){shared, 1, HLO_ITEMS, .spacing = strip});
   return stage;
 }

@@ -136,7 +136,7 @@ hlo_schedule hlo_gpu_schedule_product(const hlo_stages *stages, hlo_gpu_budget b
 
   HLO_PUSH(job, sum.values, p.sum);
   int slice = t.terms.length / t.slices;
-  hlo_add_term_loops(p.stages, &sum, p.term, t.terms.length, TERMS_IN_A_BLOCK / slice);
+  hlo_gpu_term_loops(p.stages, &sum, p.term, t.terms.length, TERMS_IN_A_BLOCK / slice);
   hlo_schedule schedule = {.stages = p.stages, .item_count = budget.items};
   for (int i = 0; i < 2; i++) {
     hlo_stage factor = hlo_common_stage(p.stages, i ? p.right : p.left, t.terms,

@@ -43,7 +43,7 @@ hlo_stage hlo_common_stage(const hlo_stages *stages, hlo_value *value, hlo_side 
 
 // Serial loops over a reduction's terms, from all of them down to tiles of `finest`. The last loop
 // makes `trips` at most, and the others few enough to keep the rounding error low.
-void hlo_add_term_loops(const hlo_stages *stages, hlo_stage *stage, int axis, int64_t finest,
+void hlo_gpu_term_loops(const hlo_stages *stages, hlo_stage *stage, int axis, int64_t finest,
                         int trips);
 
 #endif

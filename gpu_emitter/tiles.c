@@ -46,7 +46,7 @@ hlo_stage hlo_common_stage(const hlo_stages *stages, hlo_value *value, hlo_side 
   return stage;
 }
 
-void hlo_add_term_loops(const hlo_stages *stages, hlo_stage *stage, int axis, int64_t finest,
+void hlo_gpu_term_loops(const hlo_stages *stages, hlo_stage *stage, int axis, int64_t finest,
                         int trips) {
   hlo_job *job = stages->graph->unit->job;
   int64_t extent = hlo_stages_extent(stages, axis), block = finest * trips, step = block;
