@@ -2,13 +2,14 @@
 #include <math.h>
 
 #include "client_lib/library/support.h"
+#include "hlofuse/gradient.h"
 
 // x less its maximum along the axis, in a wide type. The shift changes no result, so it needs no
 // gradient.
 static hlo_op *shifted(const char *name, hlo_op *x, int axis) {
   if (!hlo_takes(name, HLO_FLOATS, x) || !hlo_takes_axis(name, x, &axis)) return NULL;
   hlo_op *wide = widened(x);
-  return hlo_sub(wide, hlo_reduce_max(wide, 1, &(int64_t){axis}, true));
+  return hlo_sub(wide, hlo_stop_gradient(hlo_reduce_max(wide, 1, &(int64_t){axis}, true)));
 }
 
 static hlo_op *sum_along(hlo_op *x, int64_t axis) { return hlo_reduce_sum(x, 1, &axis, true); }
