@@ -4,7 +4,7 @@
 #ifndef HLOFUSE_CLIENT_H
 #define HLOFUSE_CLIENT_H
 
-#include "hlofuse/core.h"
+#include "hlofuse/builder.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -52,6 +52,10 @@ typedef struct hlo_executable hlo_executable;
 HLO_API HLO_MUST_USE hlo_status hlo_compile(hlo_client *client, const hlo_module *module,
                                             const hlo_options *options, hlo_executable **out,
                                             hlo_error *error);
+// hlo_builder_finish and hlo_compile in one, for a module that has no other use.
+HLO_API HLO_MUST_USE hlo_status hlo_builder_compile(hlo_builder *b, hlo_op *root,
+                                                    hlo_client *client, const hlo_options *options,
+                                                    hlo_executable **out, hlo_error *error);
 HLO_API void hlo_executable_destroy(hlo_executable *executable);
 HLO_API int hlo_executable_parameter_count(const hlo_executable *executable);
 HLO_API int hlo_executable_result_count(const hlo_executable *executable);
@@ -105,6 +109,10 @@ typedef struct hlo_buffer hlo_buffer;
 HLO_API HLO_MUST_USE hlo_status hlo_buffer_create(hlo_client *client, hlo_type type, int rank,
                                                   const int64_t *dims, hlo_buffer **out,
                                                   hlo_error *error);
+// A buffer of an array's shape, such as a parameter's, with a copy of `elements`; zeros if NULL.
+HLO_API HLO_MUST_USE hlo_status hlo_buffer_create_from(hlo_client *client, const hlo_shape *shape,
+                                                       const void *elements, hlo_buffer **out,
+                                                       hlo_error *error);
 // A buffer over the caller's memory: a host pointer, which must outlive it, or on OpenCL a cl_mem,
 // which it retains.
 HLO_API HLO_MUST_USE hlo_status hlo_buffer_wrap(hlo_client *client, hlo_type type, int rank,
