@@ -86,6 +86,7 @@ static LLVMValueRef gather_each_lane(hlo_codegen *g, const hlo_value *x) {
 
 // Neighbours in memory, some of which may lie past an edge.
 static LLVMValueRef load_up_to_edge(hlo_codegen *g, const hlo_value *x) {
+  hlo_codegen_prefetch(g, x, address(g, x));
   LLVMValueRef inside = LLVMBuildICmp(g->builder, LLVMIntEQ, g->values[x->operands[3]->id],
                                       hlo_codegen_ramp(g->lane_index, 0, x->lanes), "");
   if (!is_whole(x)) inside = LLVMBuildAnd(g->builder, inside, hlo_codegen_active_lanes(g, x), "");

@@ -4,7 +4,11 @@
 #include <llvm/Config/llvm-config.h>
 #include <string.h>
 
+#include "fusion/kernel/index.h"
+
 enum { CACHE_LINE = 64, SMALL_STATE_BYTES = 1024, STREAM_BYTES = 1 << 20, PREFETCH_BYTES = 4096 };
+// What one trip of a loop is taken to read in a piece.
+enum { SHORTEST_RUN_BYTES = 512 };
 
 LLVMValueRef hlo_codegen_active_lanes(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef count = g->values[x->operands[2]->id];
@@ -55,9 +59,33 @@ static bool is_stream(const hlo_codegen *g, const hlo_value *x) {
          bytes <= g->cpu->cache_bytes / 2;
 }
 
-static void prefetch(hlo_codegen *g, LLVMValueRef from) {
+// The loop whose body the block is, if the index moves with it, and by how many elements.
+static const hlo_value *moving_loop(const hlo_value *index, const hlo_block *block,
+                                    int64_t *stride) {
+  for (int i = 0; index->primitive == HLO_IR_AFFINE && i < index->operand_count; i++) {
+    *stride = index->coefficients[i];
+    if (index->operands[i]->body == block) return index->operands[i];
+  }
+  return NULL;
+}
+
+// A load that walks short runs far apart asks for the same place in a later run.
+static int64_t bytes_ahead(const hlo_value *x) {
+  int64_t run = SHORTEST_RUN_BYTES, stride = 0;
+  for (const hlo_block *block = x->block; block && run < PREFETCH_BYTES; block = block->parent) {
+    const hlo_value *loop = moving_loop(x->operands[1], block, &stride);
+    if (!loop || stride <= 0) break;
+    stride *= element_bytes(x);
+    if (stride > 2 * run) return stride * hlo_ceil_div(PREFETCH_BYTES, run);
+    if (run < stride * (loop->high + 1)) run = stride * (loop->high + 1);
+  }
+  return PREFETCH_BYTES;
+}
+
+void hlo_codegen_prefetch(hlo_codegen *g, const hlo_value *x, LLVMValueRef from) {
+  if (!is_stream(g, x)) return;
   enum { FOR_READING = 0, INTO_L1 = 3, DATA = 1 };
-  LLVMValueRef arguments[] = {advance(g, HLO_U8, from, hlo_codegen_index(g, PREFETCH_BYTES)),
+  LLVMValueRef arguments[] = {advance(g, HLO_U8, from, hlo_codegen_index(g, bytes_ahead(x))),
                               LLVMConstInt(g->i32, FOR_READING, false),
                               LLVMConstInt(g->i32, INTO_L1, false),
                               LLVMConstInt(g->i32, DATA, false)};
@@ -85,7 +113,7 @@ static LLVMValueRef load_pieces(hlo_codegen *g, const hlo_value *x, LLVMValueRef
 // on the stack.
 static LLVMValueRef load(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef from = address(g, x);
-  if (is_stream(g, x)) prefetch(g, from);
+  hlo_codegen_prefetch(g, x, from);
   if (is_whole(x)) return load_vector(g, x, from);
   if (goes_in_pieces(g, x)) return load_pieces(g, x, from);
   if (g->cpu->avx512)

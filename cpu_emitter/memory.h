@@ -32,5 +32,7 @@ LLVMValueRef hlo_codegen_active_lanes(hlo_codegen *g, const hlo_value *x);
 LLVMValueRef hlo_codegen_masked(hlo_codegen *g, const char *name, const hlo_value *x,
                                 LLVMValueRef pointers, LLVMValueRef mask, LLVMValueRef value);
 LLVMValueRef hlo_codegen_gather(hlo_codegen *g, const hlo_value *x);
+// Asks for what a load from this address will soon want, if it walks a large input.
+void hlo_codegen_prefetch(hlo_codegen *g, const hlo_value *x, LLVMValueRef from);
 
 #endif
