@@ -1,6 +1,6 @@
 // Recognises a loop that counts from one constant up to another.
 #include "fusion/passes.h"
-#include "fusion/rewrite.h"
+#include "fusion/recurrence.h"
 
 // An op, and the fusion that it is in, if any.
 typedef struct value {
@@ -30,8 +30,7 @@ static const hlo_op *operand(value x, int index) {
   return origin(x.op->operands[index], x.fusion).op;
 }
 
-// False unless the op is an integer constant that is small enough to be exact here.
-static bool read_number(const hlo_op *op, int64_t *number) {
+bool hlo_small_integer(const hlo_op *op, int64_t *number) {
   if (op->opcode != HLO_OP_CONSTANT || !hlo_type_in(op->shape->type, HLO_INTEGERS)) return false;
   double exact = hlo_element_get(op->shape->type, op->literal, 0);
   if (exact < INT32_MIN || exact > INT32_MAX) return false;
@@ -51,8 +50,8 @@ int64_t hlo_trip_count(const hlo_op *loop) {
   int side = hlo_state_index(operand(next, 1)) == counter;
   int64_t first = 0, limit = 0, stride = 0;
   bool counts = hlo_state_index(operand(next, side)) == counter &&
-                read_number(operand(next, !side), &stride) && stride == 1 &&
-                read_number(operand(test, 1), &limit) &&
-                read_number(origin(loop->operands[0]->operands[counter], NULL).op, &first);
+                hlo_small_integer(operand(next, !side), &stride) && stride == 1 &&
+                hlo_small_integer(operand(test, 1), &limit) &&
+                hlo_small_integer(origin(loop->operands[0]->operands[counter], NULL).op, &first);
   return !counts ? -1 : first < limit ? limit - first : 0;
 }

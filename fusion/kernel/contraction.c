@@ -41,7 +41,7 @@ static val reduce_freely(hlo_elements *e, hlo_opcode opcode, val x, val axis) {
   f->result = hlo_lower_binary(opcode, f->arguments.at[0], f->arguments.at[1]);
   hlo_function_finish(f);
   const hlo_function *const *parts = HLO_COPY(e->job, const hlo_function *, (void *)&f, 1);
-  return reduce_with(e, (hlo_combiner){1, parts, false},
+  return reduce_with(e, (hlo_combiner){1, parts, .in_order = false},
                      (val[]){x, identity(x->function, opcode, x->type)}, axis);
 }
 
@@ -64,7 +64,7 @@ static val reduce_by_callee(hlo_elements *e, const hlo_op *op, const val *operan
     hlo_function_finish(f);
     parts[i] = f;
   }
-  return reduce_with(e, (hlo_combiner){count, parts, true}, operands, axis);
+  return reduce_with(e, (hlo_combiner){count, parts, .in_order = true}, operands, axis);
 }
 
 // An axis of `extent` terms for the element at `position`. Reductions share one where they can, so

@@ -24,6 +24,10 @@ val hlo_element_at(hlo_elements *e, const hlo_op *op, const hlo_coordinates *c) 
 val hlo_clamped_index(val integer, int64_t low, int64_t high) {
   hlo_function *f = integer->function;
   if (low == high) return hlo_index_constant(f, low);
+  bool was_index = integer->primitive == HLO_IR_CONVERT && integer->operands[0]->type == HLO_INDEX;
+  if (was_index && hlo_ir_width(integer->type) >= 32 && high <= INT32_MAX && low <= 0 &&
+      integer->operands[0]->low >= 0 && integer->operands[0]->high <= high)
+    return integer->operands[0];
   bool narrow = hlo_ir_width(integer->type) <= 32 && high - low <= INT32_MAX;
   if (!hlo_ir_is_signed(integer->type)) {
     integer = cast(integer, narrow ? HLO_U32 : HLO_U64);

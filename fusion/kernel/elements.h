@@ -12,6 +12,7 @@ typedef struct hlo_elements {
   hlo_stages *stages;
   hlo_map known;  // by op and position
   val column;     // if the reductions go down columns: the one that each of them is wanted for
+  const struct hlo_trip *trip;  // if the ops are those of a recurrence's body
 } hlo_elements;
 
 typedef struct hlo_coordinates {
@@ -37,6 +38,10 @@ void hlo_follow_indexing(hlo_elements *e, const hlo_op *op, const hlo_op *indice
 val hlo_window_start(hlo_elements *e, const hlo_op *start, int64_t extent, int64_t size);
 // The writes of a scatter or a dynamic-update-slice, into outputs that already hold its operands.
 void hlo_update_writes(hlo_elements *e, const hlo_op *op);
+
+// trips.c. The writes of a fusion whose results are those of a while, and an element of its state.
+void hlo_recurrence_writes(hlo_elements *e, const hlo_module *callee);
+val hlo_state_element(const struct hlo_trip *trip, int index, val position);
 
 // coordinates.c.
 

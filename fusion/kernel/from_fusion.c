@@ -1,6 +1,7 @@
 // Turns a fusion into stages.
 #include "fusion/columns.h"
 #include "fusion/kernel/elements.h"
+#include "fusion/recurrence.h"
 #include "fusion/uses.h"
 
 static val compute(hlo_elements *e, const hlo_op *op, val position) {
@@ -12,6 +13,7 @@ static val compute(hlo_elements *e, const hlo_op *op, val position) {
     }
     case HLO_OP_CONSTANT: return hlo_lower_scalar(e->stages->graph, op);
     case HLO_OP_GET_TUPLE_ELEMENT:
+      if (e->trip) return hlo_state_element(e->trip, hlo_state_index(op), position);
       return hlo_stages_part(hlo_element(e, op->operands[0], position),
                              (int)hlo_op_number(op, HLO_TUPLE_INDEX));
     case HLO_OP_LOOKUP: {
@@ -112,6 +114,8 @@ hlo_stages *hlo_stages_from_fusion(hlo_unit *unit, const hlo_op *fusion) {
   }
   if (hlo_updated_count(body->root))
     hlo_update_writes(&e, body->root);
+  else if (hlo_holds_recurrence(body))
+    hlo_recurrence_writes(&e, body);
   else
     write_results(&e, body);
   hlo_function_finish(e.stages->graph);

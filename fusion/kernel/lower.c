@@ -143,6 +143,16 @@ static void accumulate_body(const nest *n, hlo_emitter *e) {
   for (int i = 0; i < count; i++) hlo_emit_store(e, &n->target[i], values[i]);
 }
 
+// One trip of a recurrence.
+static void advance_body(const nest *n, hlo_emitter *e) {
+  const hlo_combiner *combiner = hlo_combiner_of(n->reduction);
+  val const *carried = combiner->carried.at, *next = n->reduction->operands;
+  for (int i = 0; i < combiner->count; i++)
+    hlo_copier_bind(&e->copier, carried[i], hlo_emit_load(e, &n->target[i], carried[i]->type));
+  for (int i = 0; i < combiner->count; i++) hlo_emit_store(e, &n->target[i], hlo_emit(e, next[i]));
+  for (int i = 0; i < combiner->writes.count; i++) hlo_emit(e, combiner->writes.at[i]);
+}
+
 static void copy_body(const nest *n, hlo_emitter *e) {
   for (int i = 0; i < part_count(n->reduction); i++)
     hlo_emit_store(e, &n->target[i],
@@ -381,7 +391,7 @@ static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *
   nest n = {stage->loops.at, stage->loops.count, compute_body, .stage = stage};
   if (values.at[0]->primitive == HLO_IR_REDUCE) {
     n.reduction = values.at[0];
-    n.body = accumulate_body;
+    n.body = hlo_combiner_of(n.reduction)->parts ? accumulate_body : advance_body;
   }
   hlo_point point = pad(l, &n, outer);
   for (int axis = 0; axis < HLO_MAX_AXES; axis++)
@@ -449,7 +459,8 @@ static void walk(lowering *l, const nest *n, int level, const hlo_point *point) 
   for (const hlo_stage *child = stages; n->stage && child < n->stage; child++) {
     if (&stages[child->parent] != n->stage || child->depth != level || child->is_common) continue;
     compute_stage(l, child, point);
-    for (int i = 0; i < child->values.count; i++) HLO_PUSH(l->job, live, child->values.at[i]);
+    for (int i = 0; i < child->values.count; i++)
+      if (l->stored[child->values.at[i]->id]) HLO_PUSH(l->job, live, child->values.at[i]);
     for (int i = 0; i < live.count; i++) {
       if (l->last_reader[live.at[i]->id] != child - stages) continue;
       release(l, live.at[i], l->stored[live.at[i]->id]);

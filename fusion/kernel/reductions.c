@@ -275,6 +275,7 @@ static void choose_axes(planner *p) {
 hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget) {
   if (hlo_is_plain_window(stages))
     return hlo_schedule_window(stages, budget.lanes, budget.task_cost);
+  if (stages->recurrence) return hlo_schedule_trips(stages, budget);
   if (stages->reduces_columns) return hlo_schedule_columns(stages, budget);
   planner p = {.job = stages->graph->unit->job,
                .stages = hlo_stages_merge_reductions(stages),

@@ -21,5 +21,6 @@ typedef struct hlo_budget {
 hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget);
 // What that calls for some kinds of stages.
 hlo_schedule hlo_schedule_columns(const hlo_stages *stages, hlo_budget budget);
+hlo_schedule hlo_schedule_trips(const hlo_stages *stages, hlo_budget budget);
 
 #endif

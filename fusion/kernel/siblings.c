@@ -44,7 +44,7 @@ static void merge_with_siblings(merger *m, const hlo_value *reduction) {
 
   hlo_values values = {.at = operands.at, .count = operands.count / 2};
   const hlo_function **parts = HLO_NEW(job, const hlo_function *, values.count);
-  hlo_combiner all = {values.count, parts, hlo_combiner_of(reduction)->in_order};
+  hlo_combiner all = {values.count, parts, .in_order = hlo_combiner_of(reduction)->in_order};
   hlo_value *merged =
       hlo_stages_reduce(HLO_COPY(job, hlo_combiner, &all, 1), operands.at, reduction->bits);
   for (int i = 0, first = 0; i < siblings.count;

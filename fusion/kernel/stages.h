@@ -22,6 +22,7 @@ typedef struct hlo_stages {
   bool writes_window;     // axis 1 counts rows that never meet, so a schedule may ignore that mask
   bool reduces_columns;   // axis 0 counts those of a batch, axis 1 runs down one, axis 2 counts
                           // batches
+  hlo_value *recurrence;  // if not NULL, the one REDUCE; axis 1 counts its trips
   hlo_matrices matrices;  // see product.h; axis 1 then counts the terms
 } hlo_stages;
 
@@ -55,6 +56,9 @@ typedef struct hlo_combiner {
   const hlo_function *const *parts;  // each gives one result from the sums so far and the values
   // Otherwise the initial values are identities, and the order is the schedule's to choose.
   bool in_order;
+  // A recurrence has no parts: its values replace the sums. They, and the writes of each trip, are
+  // expressions of `carried`, the ARGUMENTs that stand for the sums so far.
+  hlo_values carried, writes;
 } hlo_combiner;
 
 static inline const hlo_combiner *hlo_combiner_of(const hlo_value *reduction) {

@@ -1,0 +1,39 @@
+// The schedule of a recurrence: a tile of elements makes all its trips before the next begins.
+#include "fusion/kernel/index.h"
+#include "fusion/kernel/reductions.h"
+
+enum {
+  MOST_VECTORS = 8,        // in a tile: enough to hide the latency of a short body
+  LONGEST_UNROLLED = 160,  // instructions; a longer trip loops over its tile, which is then in L1
+  LONGEST_INLINED = 600,
+};
+
+static void add_tile_loops(hlo_job *job, hlo_stage *stage, int lanes, hlo_role role) {
+  HLO_PUSH(job, stage->loops, (hlo_loop){0, lanes, .role = role});
+  HLO_PUSH(job, stage->loops, (hlo_loop){0, 1, .role = HLO_LANES});
+}
+
+hlo_schedule hlo_schedule_trips(const hlo_stages *stages, hlo_budget budget) {
+  hlo_job *job = stages->graph->unit->job;
+  int64_t size = hlo_stages_extent(stages, 0), cost = 1 + stages->graph->cost;
+  int lanes = hlo_lanes_for(size, budget.lanes);
+  int64_t vectors = hlo_ceil_div(hlo_even_step(size, (int64_t)MOST_VECTORS * lanes, lanes), lanes);
+  bool in_registers =
+      vectors == 1 || (vectors * cost <= LONGEST_UNROLLED &&
+                       vectors * hlo_combiner_of(stages->recurrence)->count <= budget.accumulators);
+  int64_t tiles = 1 + budget.task_cost / vectors / cost / hlo_stages_extent(stages, 1);
+
+  hlo_stage last = {.values = stages->writes};
+  HLO_PUSH(job, last.loops, (hlo_loop){0, tiles * vectors * lanes, .role = HLO_TASKS});
+  HLO_PUSH(job, last.loops, (hlo_loop){0, vectors * lanes, HLO_SERIAL, .peel = in_registers});
+  hlo_stage trips = {.parent = 1, .depth = last.loops.count};
+  HLO_PUSH(job, trips.values, stages->recurrence);
+  HLO_PUSH(job, trips.loops, (hlo_loop){1, 1, .role = HLO_SERIAL});
+  add_tile_loops(job, &trips, lanes, in_registers ? HLO_UNROLLED : HLO_SERIAL);
+  add_tile_loops(job, &last, lanes, in_registers ? HLO_UNROLLED : HLO_SERIAL);
+
+  hlo_schedule schedule = {.stages = stages, .share_calls = cost > LONGEST_INLINED};
+  HLO_PUSH(job, schedule.nests, trips);
+  HLO_PUSH(job, schedule.nests, last);
+  return schedule;
+}
