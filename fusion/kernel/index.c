@@ -143,7 +143,14 @@ static hlo_value *divide_rest(hlo_value *x, int64_t divisor) {
   if (x->primitive == HLO_IR_DIV &&
       !__builtin_mul_overflow(divisor, (int64_t)x->operands[1]->bits, &both))
     return hlo_index_divide(x->operands[0], both);
-  hlo_value *operands[] = {drop_fine_terms(x, divisor), hlo_index_constant(f, divisor)};
+  // A common factor cancels, so that 3 i / 12 shows rows of 4 along i.
+  sum s = expand(drop_fine_terms(x, divisor));
+  int64_t factor = hlo_gcd(divisor, s.constant);
+  for (int i = 0; i < s.terms.count; i++) factor = hlo_gcd(factor, s.terms.at[i].coefficient);
+  s.constant /= factor;
+  for (int i = 0; i < s.terms.count; i++) s.terms.at[i].coefficient /= factor;
+  if (factor > 1) return hlo_index_divide(build(&s), divisor / factor);
+  hlo_value *operands[] = {build(&s), hlo_index_constant(f, divisor)};
   return hlo_ir_intern(
       f, &(hlo_value){
              .primitive = HLO_IR_DIV, .type = HLO_INDEX, .operand_count = 2, .operands = operands});
