@@ -30,16 +30,10 @@ static hlo_op *spread(batch n, hlo_op *vector) {
 
 // The sum for each feature, over `divisor`. Halves work in f32, lest the sum or divisor overflow.
 static hlo_op *sum_over(batch n, hlo_op *terms, double divisor) {
-  hlo_builder *b = n.x->builder, *inner = NULL;
+  hlo_builder *b = n.x->builder;
   hlo_type type = n.x->shape->type, wide = type == HLO_F64 ? HLO_F64 : HLO_F32;
   hlo_module *add = NULL;
-  hlo_status status = hlo_builder_create("add", &inner, NULL);
-  if (status == HLO_OK) {
-    hlo_op *lhs = hlo_parameter(inner, 0, wide, 0, NULL, NULL);
-    hlo_op *rhs = hlo_parameter(inner, 1, wide, 0, NULL, NULL);
-    status = hlo_builder_finish(inner, hlo_add(lhs, rhs), &add, NULL);
-  }
-  hlo_builder_destroy(inner);
+  hlo_status status = hlo_combiner_create(hlo_add, wide, &add, NULL);
   if (status != HLO_OK) return hlo_builder_fail(b, status, "out of memory");
 
   int64_t others[HLO_MAX_RANK];

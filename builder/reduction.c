@@ -1,6 +1,22 @@
 // Builder functions for the ops that combine or order elements.
 #include "builder/state.h"
 
+hlo_status hlo_combiner_create(hlo_op *(*combine)(hlo_op *lhs, hlo_op *rhs), hlo_type type,
+                               hlo_module **out, hlo_error *error) {
+  if (out) *out = NULL;
+  if (!combine || !out)
+    return hlo_fail(error, HLO_INVALID_ARGUMENT, "hlo_combiner_create: an argument is NULL");
+  hlo_builder *b = NULL;
+  hlo_status status = hlo_builder_create("combine", &b, error);
+  if (status == HLO_OK) {
+    hlo_op *lhs = hlo_parameter(b, 0, type, 0, NULL, NULL);
+    hlo_op *rhs = hlo_parameter(b, 1, type, 0, NULL, NULL);
+    status = hlo_builder_finish(b, rhs ? combine(lhs, rhs) : NULL, out, error);
+  }
+  hlo_builder_destroy(b);
+  return status;
+}
+
 hlo_op *hlo_reduce(hlo_builder *b, int count, hlo_op *const *inputs, hlo_op *const *initial,
                    const hlo_module *combiner, int dimension_count, const int64_t *dimensions) {
   hlo_op op = {.opcode = HLO_OP_REDUCE,

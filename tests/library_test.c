@@ -156,7 +156,7 @@ static hlo_op *zeros(int rank, const int64_t *dims) {
 Test(library, errors_name_the_op_and_the_cause) {
   expect_error(hlo_gelu(hlo_scalar(b, HLO_S8, 1), false), "gelu: does not take s8[]");
   expect_error(hlo_activate(F32(1), 4), "activate: 4 is not an activation");
-  expect_error(hlo_leaky_relu(F32(1), INFINITY), "leaky-relu: the slope is not finite");
+  expect_error(hlo_leaky_relu(F32(1), 1e39), "leaky-relu: the slope is not finite");
   expect_error(hlo_floor_mod(F32(1), hlo_scalar(b, HLO_F16, 1)),
                "floor-mod: f32[1] and f16[] differ in element type");
   expect_error(hlo_reduce_sum(F32(2, 3), DIMS(1, -1), false), "reduce-sum: axis -1 is repeated");
@@ -262,4 +262,37 @@ Test(library, survives_each_failed_allocation) {
       if (y) break;
       cr_assert_eq(hlo_builder_status(b, NULL), HLO_OUT_OF_MEMORY);
     }
+}
+
+// ---- Shortcuts
+
+TEST_ON_BACKENDS(library, shortcuts_compile_and_fill_buffers) {
+  hlo_client *client = NULL;
+  hlo_module *multiply = NULL;
+  hlo_executable *executable = NULL;
+  hlo_buffer *in = NULL, *out = NULL;
+  ASSERT_SUCCEEDS(hlo_client_create(on->kind, NULL, &client, &error) ||
+                  hlo_combiner_create(hlo_mul, HLO_S32, &multiply, &error));
+  hlo_op *x = hlo_parameter(b, 0, HLO_S32, DIMS(3), NULL), *one = hlo_scalar_like(x, 1);
+  hlo_op *y = hlo_reduce(b, 1, &x, &one, multiply, DIMS(0));
+  int32_t before = -1, after = -1;
+  ASSERT_SUCCEEDS(
+      hlo_builder_compile(b, y, client, NULL, &executable, &error) ||
+      hlo_buffer_create_from(client, hlo_op_shape(x), (int32_t[]){2, 3, 7}, &in, &error) ||
+      hlo_buffer_create_from(client, hlo_op_shape(y), NULL, &out, &error) ||
+      hlo_buffer_read(out, &before, true, &error) ||
+      hlo_execute_buffers(executable, 1, &in, 1, &out, &error) ||
+      hlo_buffer_read(out, &after, true, &error));
+  cr_expect(before == 0 && after == 42);
+  hlo_buffer_destroy(in);
+  hlo_buffer_destroy(out);
+  hlo_executable_destroy(executable);
+  hlo_module_destroy(multiply);
+
+  open_builder();
+  cr_expect_eq(hlo_builder_compile(b, NULL, client, NULL, &executable, NULL), HLO_INVALID_ARGUMENT);
+  cr_expect_eq(hlo_buffer_create_from(client, NULL, NULL, &in, NULL), HLO_INVALID_ARGUMENT);
+  cr_expect_eq(hlo_combiner_create(hlo_and, HLO_F32, &multiply, NULL), HLO_INVALID_ARGUMENT);
+  cr_expect(!executable && !in && !multiply);
+  hlo_client_destroy(client);
 }

@@ -33,9 +33,12 @@ hlo_op *hlo_activate(hlo_op *x, hlo_activation activation) {
 
 hlo_op *hlo_leaky_relu(hlo_op *x, double slope) {
   if (!hlo_takes("leaky-relu", HLO_FLOATS, x)) return NULL;
-  if (!isfinite(slope)) return HLO_REFUSE(x, "leaky-relu: the slope is not finite");
-  if (slope == 0) return hlo_relu(x);  // also at -inf
   hlo_op *wide = widened(x), *positive = with_scalar(hlo_gt, wide, 0);
+  uint64_t element = 0;
+  hlo_element_set(hlo_op_type(wide), &element, 0, slope);
+  double rounded = hlo_element_get(hlo_op_type(wide), &element, 0);
+  if (!isfinite(rounded)) return HLO_REFUSE(x, "leaky-relu: the slope is not finite");
+  if (rounded == 0) return hlo_relu(x);  // also at -inf
   return narrowed(hlo_select(positive, wide, with_scalar(hlo_mul, wide, slope)), x);
 }
 

@@ -5,16 +5,10 @@
 
 // A module that combines two scalars of x's type. NULL, with an error in x's builder, on failure.
 static hlo_module *combiner_create(hlo_op *x, hlo_binary_builder combine) {
-  hlo_builder *b = NULL;
   hlo_module *combiner = NULL;
   hlo_error error;
-  if (hlo_builder_create("combine", &b, &error) == HLO_OK) {
-    hlo_op *lhs = hlo_parameter(b, 0, hlo_op_type(x), 0, NULL, NULL);
-    hlo_op *rhs = hlo_parameter(b, 1, hlo_op_type(x), 0, NULL, NULL);
-    if (hlo_builder_finish(b, combine(lhs, rhs), &combiner, &error) != HLO_OK) combiner = NULL;
-  }
-  hlo_builder_destroy(b);
-  if (!combiner) hlo_builder_fail(hlo_op_builder(x), error.status, error.message);
+  if (hlo_combiner_create(combine, hlo_op_type(x), &combiner, &error) != HLO_OK)
+    hlo_builder_fail(hlo_op_builder(x), error.status, error.message);
   return combiner;
 }
 

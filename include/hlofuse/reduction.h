@@ -17,6 +17,12 @@ typedef struct hlo_window {
   const int64_t *reversal;                           // 0 or 1; for convolutions only
 } hlo_window;
 
+// A module of two scalars of `type`, from a builder function such as hlo_add or hlo_lt: a combiner
+// or a comparator for the ops below. Free it with hlo_module_destroy.
+HLO_API HLO_MUST_USE hlo_status hlo_combiner_create(hlo_op *(*combine)(hlo_op *lhs, hlo_op *rhs),
+                                                    hlo_type type, hlo_module **out,
+                                                    hlo_error *error);
+
 // The `count` inputs have the same dimensions, and a scalar initial value each. The combiner takes
 // scalars, (accumulators..., elements...), and gives the new accumulators. Its types may be wider
 // than the inputs', and are the results'.
