@@ -18,11 +18,14 @@ static const char *const links[LONGEST_CHAIN] = {
     "Tanh", "Exp", "Log1p", "Sin",  "Square", "Sigmoid", "Sqrt", "Neg",
     "Elu",  "Cos", "Relu6", "Atan", "Erf",    "Rsqrt",   "Log",  "Selu"};
 
+// Whether the op makes a vector of that type from another.
 static bool takes_type(const char *op, hlo_type type) {
   hlo_module *module;
-  hlo_status status = compose_module(type, 0, NULL, type, 1, &op, &module, NULL);
+  (void)compose_module(type, 1, (int64_t[]){1}, type, 1, &op, &module, NULL);
+  const hlo_shape *result = hlo_module_result_shape(module);
+  bool keeps_shape = hlo_shape_type(result) == type && hlo_shape_rank(result) == 1;
   hlo_module_destroy(module);
-  return status == HLO_OK;
+  return keeps_shape;
 }
 
 // Writes the cases of one type and size, and returns their end.
@@ -35,7 +38,7 @@ static bench_case *add_cases(bench_case *next, const hlo_registry *registry, hlo
   const char *type_name = hlo_type_name(type), *size_name = sizes[size].name;
   for (int i = 0; i < hlo_registry_count(registry); i++) {
     const char *op = hlo_registry_name(registry, i);
-    if (!takes_type(op, type)) continue;
+    if (hlo_registry_operand_count(registry, i) != 1 || !takes_type(op, type)) continue;
     bench_case *c = next++;
     *c = common;
     (void)snprintf(c->name, sizeof c->name, "op/%s/%s/%s", op, type_name, size_name);
