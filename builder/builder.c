@@ -157,6 +157,10 @@ hlo_op *hlo_builder_add(hlo_builder *b, const hlo_op *prototype) {
 
   module->ops[module->op_count++] = added;
   module->parameter_count += op.opcode == HLO_OP_PARAMETER;
+  module->has_side_effects |= hlo_op_has_side_effect(added);
+  module->has_custom_calls |= op.custom != NULL;
+  for (int i = 0; i < op.callee_count; i++)
+    module->has_custom_calls |= op.callees[i]->has_custom_calls;
   for (int i = 0; i < op.callee_count; i++)
     if (module->depth <= op.callees[i]->depth) module->depth = op.callees[i]->depth + 1;
   return added;

@@ -109,6 +109,8 @@ static void write_file(hlo_job *job, const char *path, hlo_bytes bytes) {
 static void compile_ahead(hlo_job *job, void *context) {
   const request *r = context;
   const char *name = function_name(job, r->path);
+  if (r->module->has_custom_calls)
+    hlo_job_fail(job, HLO_UNSUPPORTED, "a custom call cannot be compiled ahead of time");
   hlo_device *device = hlo_cpu_open_target(job, r->target, r->cpu, r->options, &job->arena);
   hlo_program *program =
       hlo_plan(job, hlo_fused_module(job, r->module, device, r->options), r->options->fast_math);

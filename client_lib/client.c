@@ -1,7 +1,10 @@
 // Opening a backend, and a client's lifetime.
 #include "client_lib/client.h"
 
+#include <sched.h>
 #include <stdlib.h>
+
+#include "client_lib/targets.h"
 
 #ifndef HLOFUSE_CPU
 hlo_device *hlo_cpu_open(hlo_job *job, const hlo_options *options, hlo_arena *owner) {
@@ -44,6 +47,11 @@ static hlo_device *open_device(hlo_job *job, const opening *o, hlo_arena *owner)
   hlo_job_fail(job, HLO_INVALID_ARGUMENT, "there is no backend %d", (int)o->backend);
 }
 
+static int usable_cores(void) {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
 static void open_client(hlo_job *job, void *context) {
   opening *o = context;
   if (o->options->threads < 0)
@@ -51,6 +59,7 @@ static void open_client(hlo_job *job, void *context) {
   if (o->options->vector_bits < 0)
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "vectors cannot have %d bits", o->options->vector_bits);
   o->client = hlo_client_retain(hlo_job_require(job, calloc(1, sizeof *o->client)));
+  o->client->threads = o->options->threads ? o->options->threads : usable_cores();
   o->client->device = open_device(job, o, &o->client->arena);
 }
 
@@ -82,6 +91,7 @@ hlo_client *hlo_client_retain(hlo_client *client) {
 
 void hlo_client_destroy(hlo_client *client) {
   if (!client || atomic_fetch_sub(&client->references, 1) > 1) return;
+  hlo_forget_targets(client);
   hlo_arena_free(&client->arena);
   free(client);
 }

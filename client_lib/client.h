@@ -10,6 +10,8 @@ struct hlo_client {
   atomic_uint buffers_made;
   hlo_arena arena;
   hlo_device *device;
+  int threads;                                 // that a library on the host may use
+  _Atomic(struct hlo_named_target *) targets;  // of custom calls
 };
 
 // The user holds one reference, and each exported DLPack tensor another.

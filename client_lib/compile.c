@@ -1,7 +1,7 @@
 // Making an executable, and what it tells about itself.
 #include <stdlib.h>
 
-#include "client_lib/client.h"
+#include "client_lib/targets.h"
 #include "fusion/passes.h"
 
 typedef struct compilation {
@@ -45,6 +45,7 @@ static void compile(hlo_job *job, void *context) {
   e->client = hlo_client_retain(c->client);
   describe_interface(job, e, c->module);
 
+  c->module = hlo_resolve_calls(job, c->client, c->module, &e->arena);
   hlo_device *device = c->client->device;
   if (!device->compile) {
     e->code = hlo_module_retain(c->module);
@@ -52,6 +53,7 @@ static void compile(hlo_job *job, void *context) {
     return;
   }
   const hlo_module *fused = hlo_fused_module(job, c->module, device, c->options);
+  ((hlo_module *)fused)->has_side_effects = c->module->has_side_effects;
   hlo_program *program = hlo_plan(job, fused, c->options->fast_math);
   hlo_program_lifetimes(job, program, e->argument_free_from, e->result_written_by);
   e->code = device->compile(job, device, program, &e->arena);

@@ -1,10 +1,12 @@
 // A program as text, at any stage of compiling.
 #include "client_lib/client.h"
+#include "client_lib/targets.h"
 #include "fusion/passes.h"
 #include "fusion/rewrite.h"
 #include "hlofuse/formats.h"
 
 typedef struct request {
+  const hlo_client *client;
   hlo_device *device;
   const hlo_module *module;
   const hlo_options *options;
@@ -15,6 +17,7 @@ typedef struct request {
 static void dump(hlo_job *job, void *context) {
   const request *r = context;
   const hlo_module *module = r->module;
+  if (r->stage != HLO_DUMP_HLO) module = hlo_resolve_calls(job, r->client, module, &job->arena);
   if (r->stage == HLO_DUMP_COMPOSED)
     module = hlo_remove_dead_ops(job, hlo_composed_module(job, module, r->device, r->options));
   else if (r->stage != HLO_DUMP_HLO)
@@ -43,6 +46,6 @@ hlo_status hlo_dump(hlo_client *client, const hlo_module *module, const hlo_opti
   HLO_REQUIRE(module, error);
   if ((unsigned)stage > HLO_DUMP_DOT)
     return hlo_fail(error, HLO_INVALID_ARGUMENT, "there is no dump stage %d", (int)stage);
-  request r = {client->device, module, hlo_options_or_defaults(options), stage, out};
+  request r = {client, client->device, module, hlo_options_or_defaults(options), stage, out};
   return hlo_job_run(dump, &r, error);
 }

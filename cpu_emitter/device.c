@@ -5,6 +5,7 @@
 
 #include "base/lender.h"
 #include "base/memory.h"
+#include "cpu_emitter/calls.h"
 #include "cpu_emitter/jit.h"
 #include "cpu_emitter/objects.h"
 #include "cpu_emitter/routines.h"
@@ -15,6 +16,7 @@ typedef struct cpu_code {
   hlo_entry *entry;
   hlo_pool *pool;
   const void **constants;
+  const hlo_kept_call *calls;  // by launch; NULL without custom calls
   int64_t scratch_bytes;
   hlo_lender scratch;  // for callers that bring none
   int tally_count;
@@ -43,11 +45,16 @@ static hlo_status run(void *compiled, const void *const *arguments, void *const 
     scratch = loan->thing;
   }
   uint64_t host_mode = hlo_enter_default_float_mode();
-  code->entry(arguments, results, code->constants, scratch, hlo_pool_run, code->pool,
-              hlo_routine_table);
+  hlo_status status = HLO_OK;
+  if (code->calls)
+    status = hlo_run_with_calls(code->entry, code->calls, arguments, results, code->constants,
+                                scratch, code->pool, error);
+  else
+    code->entry(arguments, results, code->constants, scratch, hlo_pool_run, code->pool,
+                hlo_routine_table);
   hlo_leave_default_float_mode(host_mode);
   if (loan) hlo_give_back(loan);
-  return HLO_OK;
+  return status;
 }
 
 static hlo_status run_profiled(void *compiled, const void *const *arguments, void *const *results,
@@ -127,6 +134,7 @@ void *hlo_cpu_load(hlo_device *device, const hlo_program *program, const hlo_uni
       load(job, device, make_record((hlo_cpu_device *)device, program, unit, tallies), owner);
   code->tally_count = tally_count;
   code->tallies = tallies;
+  code->calls = hlo_keep_calls(job, program, owner);
   return code;
 }
 

@@ -1,4 +1,5 @@
 // The function that runs a whole program: see hlo_entry.
+#include "cpu_emitter/calls.h"
 #include "cpu_emitter/codegen.h"
 #include "cpu_emitter/routines.h"
 #include "cpu_emitter/schedule.h"
@@ -91,7 +92,23 @@ static void call_routine(entry *e, const hlo_launch *launch) {
               call.task_count);
 }
 
+static void make_custom_call(entry *e, const hlo_launch *launch) {
+  hlo_codegen *g = e->g;
+  LLVMValueRef table = LLVMGetParam(g->function, ROUTINES);
+  LLVMValueRef number = hlo_codegen_index(g, launch - e->program->launches.at);
+  e->any_parallel |= hlo_launch_custom(launch)->uses_helpers;
+  set_buffer(e, HLO_CALL_TABLE, table);
+  set_buffer(e, HLO_CALL_LAUNCH, LLVMConstIntToPtr(number, g->pointer));
+  LLVMValueRef address = item(g, g->pointer, table, HLO_CALL_ROUTINE);
+  call_kernel(e, launch, HLO_ROUTINE_OPERAND, LLVMBuildLoad2(g->builder, g->pointer, address, ""),
+              1);
+}
+
 static void emit_launch(entry *e, const hlo_launch *launch) {
+  if (hlo_launch_custom(launch)) {
+    make_custom_call(e, launch);
+    return;
+  }
   if (launch->is_routine) {
     call_routine(e, launch);
     return;

@@ -42,6 +42,7 @@ void hlo_mark_routines(hlo_program *program) {
 
 // A kernel's has room to be aligned, since the scratch need not be.
 static int64_t workspace_bytes(const hlo_launch *launch, const hlo_unit *unit, int threads) {
+  if (launch->fusion->callees[0]->root->custom) return 0;
   if (!launch->is_routine) {
     int64_t bytes = unit->kernels.at[launch->kernel]->workspace_bytes;
     return bytes ? bytes + HLO_WORKSPACE_ALIGNMENT : 0;

@@ -1,5 +1,9 @@
 // StableHLO's tuples, calls, loops and branches, and what sharding and collectives come to on one
 // device.
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "builder/custom_call.h"
 #include "formats/annotations.h"
 #include "formats/stablehlo.h"
 
@@ -84,14 +88,63 @@ static hlo_op *build_composite(const operation *op) {
   return hlo_mlir_call(op->scope, &callee, op->operands);
 }
 
+// MLIR writes a byte as a backslash and two hexadecimal digits.
+static const char *unescaped(hlo_job *job, hlo_token text) {
+  char *string = HLO_NEW(job, char, (size_t)text.length + 1), *to = string;
+  for (const char *c = text.at; c < text.at + text.length; to++) {
+    if (*c != '\\') {
+      *to = *c++;
+    } else if (isxdigit((unsigned char)*++c) && isxdigit((unsigned char)c[1])) {
+      *to = (char)strtol((char[]){c[0], c[1], 0}, NULL, 16);
+      c += 2;
+    } else {
+      *to = (char)(*c == 'n' ? '\n' : *c == 't' ? '\t' : *c);
+      c++;
+    }
+  }
+  return string;
+}
+
+// A layout lists the dimensions from minor to major.
+static void require_row_major(const operation *op, const char *attribute) {
+  const hlo_lexer *layouts = hlo_mlir_optional(op, attribute, NULL);
+  if (!layouts) return;
+  hlo_lexer in = *layouts, end = in;
+  hlo_lexer_skip(&end);
+  for (int64_t last = INT64_MAX; in.token.at < end.token.at;) {
+    if (strspn(in.token.at, "0123456789") < (size_t)in.token.length) {
+      if (hlo_token_is(hlo_lexer_take(&in), "dense")) last = INT64_MAX;
+      continue;
+    }
+    int64_t dimension = hlo_lexer_integer(&in);
+    if (dimension > last)
+      hlo_lexer_fail(layouts, layouts->token, HLO_UNSUPPORTED,
+                     "a custom call whose arrays are not row-major is not supported");
+    last = dimension;
+  }
+}
+
 static hlo_op *build_custom_call(const operation *op) {
   hlo_lexer target = hlo_mlir_attribute_of(op, "call_target_name", "0");
   hlo_token name = hlo_token_bare(target.token);
   if (hlo_is_annotation(name)) return build_identity(op);
   if (is_wrapped(name, "mhlo.") || is_wrapped(name, "check."))
     return unwrap(op, name, "mhlo.attributes");
-  hlo_lexer_fail(&target, target.token, HLO_UNSUPPORTED, "the custom call '%.*s' is not supported",
-                 HLO_TOKEN_TEXT(name));
+  const hlo_lexer *config = hlo_mlir_optional(op, "backend_config", NULL);
+  hlo_custom_target named = {.name = unescaped(op->scope->job, name),
+                             .has_side_effect = hlo_mlir_flag_or(op, "has_side_effect", false)};
+  if (config)
+    named.config = hlo_lexer_at_any(config, "\"")
+                       ? unescaped(op->scope->job, hlo_token_bare(config->token))
+                       : hlo_config_text(*config);
+  require_row_major(op, "operand_layouts");
+  require_row_major(op, "result_layouts");
+  bool is_one = op->results.count == 1, is_tuple = is_one && op->results.at[0]->type == HLO_TUPLE;
+  hlo_op *call =
+      hlo_builder_custom_call(op->scope->builder, &named, op->operands.count, op->operands.at,
+                              is_tuple ? op->results.at[0]->tuple_count : op->results.count,
+                              is_tuple ? op->results.at[0]->tuple : op->results.at);
+  return is_one && !is_tuple ? hlo_get_tuple_element(call, 0) : call;
 }
 
 // ---- One device

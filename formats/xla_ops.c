@@ -2,6 +2,7 @@
 // memory or devices, which the graph does not know, and become ordinary ops or nothing.
 #include <ctype.h>
 
+#include "builder/custom_call.h"
 #include "formats/annotations.h"
 #include "formats/xla.h"
 #include "hlo/attributes.h"
@@ -177,13 +178,28 @@ static hlo_op *build_top_k(instruction *i) {
                             HLO_ATTRIBUTES(HLO_ONE(values->dims[values->rank - 1]), HLO_ONE(1))});
 }
 
+// XLA writes a configuration in JSON without quotes.
+static const char *read_config(instruction *i) {
+  hlo_lexer *in = hlo_xla_find(&i->attributes, "backend_config");
+  if (!in) return NULL;
+  return hlo_lexer_at_any(in, "\"") ? hlo_xla_read_string(in) : hlo_config_text(*in);
+}
+
 static hlo_op *build_custom_call(instruction *i) {
-  const hlo_lexer *in = hlo_xla_require(i, "custom_call_target");
+  hlo_lexer *in = hlo_xla_require(i, "custom_call_target");
   hlo_token target = hlo_token_bare(in->token);
   if (hlo_token_is(target, "TopK")) return build_top_k(i);
   if (hlo_is_annotation(target)) return pass_on(i);
-  hlo_lexer_fail(in, in->token, HLO_UNSUPPORTED, "the custom call '%.*s' is not supported",
-                 HLO_TOKEN_TEXT(target));
+  const hlo_lexer *effect = hlo_xla_find(&i->attributes, "custom_call_has_side_effect");
+  hlo_custom_target named = {.name = hlo_xla_read_string(in),
+                             .config = read_config(i),
+                             .has_side_effect = effect && hlo_lexer_at(effect, "true")};
+  const hlo_shape *shape = i->op.shape;
+  bool is_tuple = shape->type == HLO_TUPLE;
+  hlo_op *call =
+      hlo_builder_custom_call(i->builder, &named, i->op.operand_count, i->op.operands,
+                              is_tuple ? shape->tuple_count : 1, is_tuple ? shape->tuple : &shape);
+  return is_tuple ? call : hlo_get_tuple_element(call, 0);
 }
 
 hlo_op *hlo_xla_build(instruction *i) {

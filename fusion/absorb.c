@@ -66,7 +66,7 @@ static void survey(const absorber *a, const hlo_module *body, cluster *c) {
     c->op_count += hlo_op_has(op, HLO_INDEX_ONLY) && !hlo_splat(op) ? INDEX_MAP_OPS : 1;
     c->computes |= op->operand_count && !hlo_op_has(op, HLO_INDEX_ONLY);
     c->has_math |= hlo_op_has(op, HLO_APPROXIMATE) || op->opcode == HLO_OP_LOOKUP;
-    c->is_open &= !(a->device->has_routines && hlo_is_routine(op));
+    c->is_open &= !hlo_runs_apart(op, a->device->has_routines);
     if (!hlo_loops_over_terms(op)) continue;
     c->reduction_count += hlo_reduction_weight(op);
     c->only_rows &= hlo_reduces_rows(op);

@@ -160,7 +160,31 @@ static hlo_op *reduce_one_term(hlo_simplifier *s, const hlo_op *op) {
              .opcode = lone->opcode, .shape = op->shape, .operand_count = 2, .operands = operands});
 }
 
+// ---- Custom calls
+
+static hlo_op *without_empty_arrays(hlo_simplifier *s, const hlo_op *old) {
+  hlo_job *job = s->draft.job;
+  hlo_ops operands = {0};
+  HLO_LIST(const hlo_shape *) shapes = {0};
+  for (int i = 0; i < old->operand_count; i++)
+    if (!is_empty(old->operands[i])) HLO_PUSH(job, operands, old->operands[i]);
+  for (int i = 0; i < old->shape->tuple_count; i++)
+    if (old->shape->tuple[i]->element_count) HLO_PUSH(job, shapes, old->shape->tuple[i]);
+  hlo_op op = *old;
+  op.operand_count = operands.count;
+  op.operands = operands.at;
+  op.shape = hlo_builder_tuple_shape(s->draft.b, shapes.count, shapes.at);
+  hlo_op *const *kept = hlo_interned(s, op)->operands;
+  hlo_op **parts = HLO_NEW(job, hlo_op *, old->shape->tuple_count);
+  for (int i = 0; i < old->shape->tuple_count; i++) {
+    const hlo_shape *shape = old->shape->tuple[i];
+    parts[i] = shape->element_count ? *kept++ : hlo_simplified_fill(s, shape, 0);
+  }
+  return results_of(s, old, parts);
+}
+
 hlo_op *hlo_simplify_degenerate(hlo_simplifier *s, const hlo_op *op) {
+  if (op->custom) return without_empty_arrays(s, op);
   if (!op->operand_count) return NULL;
   hlo_op *x = op->operands[0];
   switch (op->opcode) {

@@ -124,8 +124,8 @@ static void classify(fuser *f, hlo_op *op) {
   if (!updated && (hlo_op_has(op, HLO_INDEX_ONLY) || hlo_splat(op)) && try_view(f, op)) return;
   if (updated) {
     add_alone(f, op, updated);
-  } else if (f->has_routines && hlo_is_routine(op)) {
-    add_alone(f, op, 1);
+  } else if (hlo_runs_apart(op, f->has_routines)) {
+    add_alone(f, op, op->custom ? op->operand_count : 1);
   } else if (op->opcode == HLO_OP_TUPLE || hlo_is_control_flow(op)) {
     add_alone(f, op, op->operand_count);
   } else if (op->opcode == HLO_OP_GET_TUPLE_ELEMENT) {
@@ -227,7 +227,7 @@ static void join(fuser *f, kernel *k, node *n) {
 
 static void emit(fuser *f, const kernel *k) {
   hlo_op *first = k->members.at[0];
-  if (f->nodes[first->id].is_alone && !hlo_updated_count(first) && !hlo_is_routine(first)) {
+  if (f->nodes[first->id].is_alone && !hlo_updated_count(first) && !hlo_runs_apart(first, true)) {
     f->r.mapped[first->id] = hlo_rewriter_copy(&f->r, first);
     return;
   }

@@ -4,6 +4,9 @@
 
 #include "fusion/device.h"
 
+// Gives each custom call its workspace as a further result. If the module has side effects, they
+// are then ordered by data alone, and it gives one last result, which no caller wants.
+const hlo_module *hlo_prepare_custom_calls(hlo_job *job, const hlo_module *module);
 // Rewrites map, sort, top-k, select-and-scatter, argmax, long scans, bitcasts that change the
 // width, random bits, FFTs and the matrix solvers into other ops, in callees too. May return
 // `module` itself. With `keeps_routines`, it leaves the ops of fusion/routine.h, and makes sorts

@@ -227,16 +227,26 @@ static hlo_steps plan_donations(planner *p, array **arguments, array **results) 
   return s.steps;
 }
 
+// The last result of an entry with side effects only orders them, so it stays in the scratch.
+static array **with_order(planner *p, array **results) {
+  int count = p->program->results.count;
+  array **all = HLO_NEW(p->job, array *, count + 1);
+  for (int i = 0; i < count; i++) all[i] = results[i];
+  all[count] = lend(p, hlo_plan_array(p->job, hlo_result(p->entry, count)->shape), false);
+  return all;
+}
+
 hlo_program *hlo_plan(hlo_job *job, const hlo_module *fused, bool fast_math) {
   hlo_program *program = HLO_NEW(job, hlo_program, 1);
   program->fast_math = fast_math;
   for (int i = 0; i < fused->parameter_count; i++)
     HLO_PUSH(job, program->arguments, fused->parameters[i]->shape);
-  for (int i = 0; i < hlo_result_count(fused); i++)
+  for (int i = 0; i < hlo_result_count(fused) - fused->has_side_effects; i++)
     HLO_PUSH(job, program->results, hlo_result(fused, i)->shape);
   planner p = {.job = job, .entry = fused, .program = program};
   array **arguments = ports(job, HLO_IN_ARGUMENT, program->arguments.count, program->arguments.at);
   array **results = ports(job, HLO_IN_RESULT, program->results.count, program->results.at);
+  if (fused->has_side_effects) results = with_order(&p, results);
   program->steps = plan_donations(&p, arguments, results);
   hlo_steps work = plan_module(&p, fused, arguments, results);
   for (int i = 0; i < work.count; i++) HLO_PUSH(job, program->steps, work.at[i]);

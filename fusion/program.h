@@ -27,14 +27,14 @@ typedef struct hlo_place {
 // Or the root is a scatter or a dynamic-update-slice, which updates the launch's results in place:
 // they must already hold its first operands. The kernel may still read those.
 //
-// Or the root is an op of fusion/routine.h, on the one parameter.
+// Or the root is an op of fusion/routine.h, on the one parameter, or a custom call.
 typedef struct hlo_launch {
   const hlo_op *fusion;
   int place_count;
   const hlo_place *places;  // the operands, then the results
   int kernel;               // its place in the unit's kernels, set by hlo_program_lower
   bool is_donation;         // a copy that a device may skip if its two places are the same memory
-  bool is_routine;          // set by a device that has them; there is then no kernel
+  bool is_routine;          // or a custom call: there is then no kernel
 } hlo_launch;
 
 typedef enum hlo_step_kind { HLO_STEP_LAUNCH, HLO_STEP_WHILE, HLO_STEP_CONDITIONAL } hlo_step_kind;

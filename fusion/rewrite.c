@@ -92,6 +92,10 @@ hlo_rewriter hlo_rewriter_into(hlo_draft draft, const hlo_module *old) {
                         HLO_NEW(draft.job, hlo_op *, old->op_count)};
 }
 
+void hlo_rewriter_keep_all(hlo_rewriter *r) {
+  for (int id = 0; id < r->old->op_count; id++) r->uses[id]++;
+}
+
 hlo_op *hlo_rewriter_walk(hlo_rewriter *r, hlo_rule *rule, void *context) {
   for (int number = 0; number < r->old->parameter_count; number++) {
     const hlo_op *parameter = r->old->parameters[number];

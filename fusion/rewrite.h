@@ -45,6 +45,8 @@ int *hlo_count_uses(hlo_job *job, const hlo_module *module);
 // A rewriter into a draft of its own, or into one that is under way.
 hlo_rewriter hlo_rewriter_begin(hlo_job *job, const hlo_module *old);
 hlo_rewriter hlo_rewriter_into(hlo_draft draft, const hlo_module *old);
+// Makes every op count as live, for a pass that must meet those with side effects.
+void hlo_rewriter_keep_all(hlo_rewriter *r);
 // Applies the rule to the parameters and the live ops, in order. Returns what stands for the root.
 hlo_op *hlo_rewriter_walk(hlo_rewriter *r, hlo_rule *rule, void *context);
 // A prototype of the op with what stands for its operands, and that prototype added to the draft.

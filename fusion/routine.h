@@ -18,4 +18,9 @@ static inline bool hlo_is_routine(const hlo_op *op) {
   return hlo_is_key_selection(op) || hlo_is_running_sum(op);
 }
 
+// Whether the op is a launch of its own, with no kernel. Every device makes custom calls so.
+static inline bool hlo_runs_apart(const hlo_op *op, bool has_routines) {
+  return op->custom || (has_routines && hlo_is_routine(op));
+}
+
 #endif

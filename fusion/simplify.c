@@ -45,6 +45,7 @@ hlo_op *hlo_interned(hlo_simplifier *s, hlo_op op) {
   s->key.count = 0;
   add_to_key(s, 3, (int64_t[]){op.opcode, op.shape ? op.shape->type : HLO_TUPLE, op.callee_count});
   for (int i = 0; i < op.callee_count; i++) add_to_key(s, 1, (int64_t[]){(intptr_t)op.callees[i]});
+  if (op.custom) add_to_key(s, 1, (int64_t[]){(intptr_t)op.custom});
   if (op.shape) add_to_key(s, op.shape->rank, op.shape->dims);
   for (int i = 0; i < op.attribute_count; i++)
     add_to_key(s, op.attributes[i].count, op.attributes[i].at);

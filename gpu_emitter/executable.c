@@ -1,6 +1,7 @@
 // Building a program for an OpenCL device, and queueing its kernels.
 #include <pthread.h>
 
+#include "gpu_emitter/calls.h"
 #include "gpu_emitter/emitter.h"
 #include "gpu_emitter/opencl.h"
 
@@ -14,7 +15,8 @@ typedef struct kernel {
 } kernel;
 
 typedef struct launch {
-  const kernel *kernel;
+  const kernel *kernel;  // or else
+  const hlo_cl_call *call;
   int place_count;
   const hlo_place *places;
   bool is_donation;
@@ -140,7 +142,7 @@ static kernel load_kernel(hlo_job *job, const hlo_cl_traits *traits, cl_program 
 static launch keep_launch(hlo_job *job, const kernel *k, int place_count, const hlo_place *places,
                           hlo_arena *owner) {
   places = hlo_job_require(job, hlo_arena_copy(owner, places, (size_t)place_count, sizeof *places));
-  return (launch){k, place_count, .places = places};
+  return (launch){k, .place_count = place_count, .places = places};
 }
 
 static void load_small_loop(hlo_job *job, executable *exe, cl_program built,
@@ -165,11 +167,13 @@ static void load_launches(hlo_job *job, executable *exe, hlo_program *program, h
     if (small.is_launched[i])
       kernels[i] = load_kernel(job, &exe->device->traits, built, unit->kernels.at[i], owner);
 
+  hlo_cl_call **calls = hlo_cl_load_calls(job, exe->device, program, owner);
   for (int i = 0; i < exe->launch_count; i++) {
     const hlo_launch *planned = &program->launches.at[i];
     exe->launches[i] =
         keep_launch(job, &kernels[planned->kernel], planned->place_count, planned->places, owner);
     exe->launches[i].is_donation = planned->is_donation;
+    exe->launches[i].call = calls[i];
   }
   for (int i = 0; i < small.loops.count; i++)
     load_small_loop(job, exe, built, &small.loops.at[i], owner);
@@ -285,20 +289,30 @@ static cl_mem memory_at(const execution *run, hlo_place place) {
   return spaces[place.space][place.number];
 }
 
-static void queue_launch(hlo_job *job, const execution *run, launch *l) {
-  executable *exe = run->exe;
+static void queue_kernel(hlo_job *job, const execution *run, const launch *l, cl_event *event) {
   const kernel *k = l->kernel;
-  if (l->is_donation && memory_at(run, l->places[0]) == memory_at(run, l->places[1])) return;
   for (int i = 0; i < l->place_count; i++) {
     cl_mem memory = memory_at(run, l->places[i]);
     hlo_cl_check(job, clSetKernelArg(k->handle, (cl_uint)i, sizeof(cl_mem), (void *)&memory),
                  "passing an array to a kernel");
   }
-  if (exe->event_count == MAX_EVENTS) collect_times(job, exe);
-  cl_event *event = exe->device->profiling ? &exe->events[exe->event_count] : NULL;
-  cl_int code = clEnqueueNDRangeKernel(exe->device->queue, k->handle, 1, NULL, &k->global_size,
+  cl_int code = clEnqueueNDRangeKernel(run->exe->device->queue, k->handle, 1, NULL, &k->global_size,
                                        &k->group_size, 0, NULL, event);
   hlo_cl_check(job, code, "queueing a kernel");
+}
+
+static void queue_call(hlo_job *job, const execution *run, const launch *l, cl_event *event) {
+  cl_mem memories[l->place_count];
+  for (int i = 0; i < l->place_count; i++) memories[i] = memory_at(run, l->places[i]);
+  hlo_cl_queue_call(job, run->exe->device, l->call, memories, event);
+}
+
+static void queue_launch(hlo_job *job, const execution *run, launch *l) {
+  executable *exe = run->exe;
+  if (l->is_donation && memory_at(run, l->places[0]) == memory_at(run, l->places[1])) return;
+  if (exe->event_count == MAX_EVENTS) collect_times(job, exe);
+  cl_event *event = exe->device->profiling ? &exe->events[exe->event_count] : NULL;
+  (l->call ? queue_call : queue_kernel)(job, run, l, event);
   if (event) exe->event_launches[exe->event_count++] = l;
 }
 

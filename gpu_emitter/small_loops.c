@@ -61,7 +61,7 @@ static bool take_loop(hlo_small_loops *small, const hlo_program_step *step, int 
   for (int b = 0; b < step->block_count; b++) {
     for (int i = 0; i < step->blocks[b].count; i++) {
       const hlo_program_step *inner = &step->blocks[b].at[i];
-      if (inner->kind != HLO_STEP_LAUNCH) return false;
+      if (inner->kind != HLO_STEP_LAUNCH || launch_of(small, inner)->is_routine) return false;
       const hlo_function *kernel = kernel_of(small, inner);
       if (kernel->item_count || kernel->task_count > MAX_TASKS) return false;
       if (kernel->task_count > loop.task_count) loop.task_count = kernel->task_count;
@@ -81,7 +81,8 @@ static bool take_loop(hlo_small_loops *small, const hlo_program_step *step, int 
 static void search(hlo_small_loops *small, hlo_steps steps, bool *uses, int max_arguments) {
   for (int i = 0; i < steps.count; i++) {
     const hlo_program_step *step = &steps.at[i];
-    if (step->kind == HLO_STEP_LAUNCH) uses[launch_of(small, step)->kernel] = true;
+    if (step->kind == HLO_STEP_LAUNCH && !launch_of(small, step)->is_routine)
+      uses[launch_of(small, step)->kernel] = true;
     bool *inner_uses = take_loop(small, step, max_arguments) ? small->is_called : uses;
     for (int b = 0; b < step->block_count; b++)
       search(small, step->blocks[b], inner_uses, max_arguments);

@@ -117,7 +117,11 @@ static void compute(hlo_step *s) {
 
 // Computes the results, unless they are empty, and releases the scratch.
 static void take_step(hlo_step *s) {
-  if (hlo_step_shape(s, 0)->element_count) compute(s);
+  hlo_job *job = s->evaluator->job;
+  if (s->op->custom)
+    hlo_job_check(job, hlo_evaluate_custom_call(s, job->error));
+  else if (hlo_step_shape(s, 0)->element_count)
+    compute(s);
   while (s->scratch) {
     value *v = s->scratch;
     s->scratch = v->next;
@@ -151,7 +155,8 @@ static value *run_step(evaluator *e, const hlo_op *op, value *const *operands) {
 // What running a module needs. No module calls itself, so each has one.
 typedef struct {
   value **arguments, **values, **operands;
-  int64_t *uses;  // of each op by those that the root needs; the root's own counts as one
+  // Of each op by those that run. Being the root counts as one, and so does a side effect.
+  int64_t *uses;
   int64_t *uses_left;
 } frame;
 
@@ -165,8 +170,9 @@ static frame *frame_of(evaluator *e, const hlo_module *module) {
   f->uses_left = HLO_NEW(e->job, int64_t, module->op_count);
   f->uses[module->root->id] = 1;
   int most_operands = 0;
-  for (int id = module->root->id; id >= 0; id--) {
+  for (int id = module->op_count - 1; id >= 0; id--) {
     const hlo_op *op = module->ops[id];
+    f->uses[id] += hlo_op_has_side_effect(op);
     for (int i = 0; f->uses[id] && i < op->operand_count; i++) f->uses[op->operands[i]->id]++;
     if (op->operand_count > most_operands) most_operands = op->operand_count;
   }
@@ -222,7 +228,7 @@ static value *run_op(evaluator *e, const hlo_op *op, value *const *operands,
 
 static value *run(evaluator *e, const hlo_module *module, value *const *arguments) {
   frame *f = frame_of(e, module);
-  for (int id = 0; id <= module->root->id; id++) {
+  for (int id = 0; id < module->op_count; id++) {
     const hlo_op *op = module->ops[id];
     f->uses_left[id] = f->uses[id];
     if (!f->uses[id]) continue;
@@ -230,6 +236,7 @@ static value *run(evaluator *e, const hlo_module *module, value *const *argument
     f->values[id] = run_op(e, op, f->operands, arguments);
     for (int i = 0; i < op->operand_count; i++)
       if (--f->uses_left[op->operands[i]->id] == 0) release(e, f->operands[i]);
+    if (hlo_op_has_side_effect(op) && --f->uses_left[id] == 0) release(e, f->values[id]);
   }
   return f->values[module->root->id];
 }

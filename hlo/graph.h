@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 
+#include "hlo/custom.h"
 #include "hlo/shape.h"
 #include "hlofuse/builder.h"
 #include "hlofuse/control.h"
@@ -124,6 +125,7 @@ struct hlo_op {
   const hlo_ints *attributes;
   const void *literal;               // a constant's elements; a pred is 0 or 1
   const hlo_module *const *callees;  // the computations that it runs
+  const hlo_custom *custom;          // of a custom call, whose shape is always a tuple
   // The user's text: a parameter's name, or the registry op that this op is part of. Ops from one
   // application share the pointer. For a chain or a lookup, its links: "Relu,Sqrt,tanh".
   const char *label;
@@ -138,7 +140,8 @@ struct hlo_module {
   hlo_op **ops;         // may hold ops that the root does not need
   hlo_op **parameters;  // by number
   hlo_op *root;
-  int depth;  // of calls within calls: 0 without any
+  int depth;                                // of calls within calls: 0 without any
+  bool has_custom_calls, has_side_effects;  // in any op, needed or not, or in its callees
   // Set by hlo_custom_gradient on a module that maps (xs..., y) to y: the rule for a call of it,
   // which maps (xs..., y, seed) to a tuple of gradients, with an empty tuple where there is none.
   const hlo_module *gradient;
@@ -147,6 +150,12 @@ struct hlo_module {
 
 static inline bool hlo_op_has(const hlo_op *op, unsigned traits) {
   return (hlo_op_table[op->opcode].traits & traits) == traits;
+}
+
+static inline bool hlo_op_has_side_effect(const hlo_op *op) {
+  for (int i = 0; i < op->callee_count; i++)
+    if (op->callees[i]->has_side_effects) return true;
+  return op->custom && op->custom->target.has_side_effect;
 }
 
 // An attribute that is one number.

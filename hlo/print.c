@@ -135,10 +135,20 @@ static void print_callee_names(printer *p, const hlo_op *op) {
   if (listed) hlo_print(&p->text, "}");
 }
 
+static void print_target(hlo_text *text, const hlo_custom_target *target) {
+  hlo_print(text, ", custom_call_target=");
+  print_string(text, target->name);
+  if (target->has_side_effect) hlo_print(text, ", custom_call_has_side_effect=true");
+  if (!*target->config) return;
+  hlo_print(text, ", backend_config=");
+  print_string(text, target->config);
+}
+
 static void print_attributes(printer *p, const hlo_op *op) {
   hlo_text *text = &p->text;
   hlo_print_attributes(text, op);
   print_callee_names(p, op);
+  if (op->custom) print_target(text, &op->custom->target);
   if (op->label) {
     hlo_print(text, ", metadata={op_name=");
     print_string(text, op->label);

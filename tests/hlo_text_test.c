@@ -129,6 +129,8 @@ static const struct {
     {"(f32[2], s32[2]) topk(v)", ", k=2, largest=false", ""},
     {"(u64[2], u32[3]) rng-bit-generator(state)", ", algorithm=rng_philox", ""},
     {"c64[3] fft(v)", ", fft_type=RFFT, fft_length={4}", ""},
+    {"(f32[4], s32[]) custom-call(x)",
+     ", custom_call_target=\"f\", custom_call_has_side_effect=true, backend_config=\"{}\"", ""},
     {"f32[4,4] cholesky(x)", ", lower=true", ""},
     {"f32[4,4] triangular-solve(x, x)", ", left_side=true, unit_diagonal=true, transpose_a=ADJOINT",
      ""},
@@ -258,7 +260,6 @@ Test(hlo_text, refuses_by_name_what_it_lacks) {
   static const char *const cases[][2] = {
       {ENTRY("y = f32[2,3] outfeed(x)"),
        "t.hlo:3:14: the op 'outfeed' is not supported\ny = f32[2,3] outfeed(x)\n             ^"},
-      {ENTRY("y = f32[] custom-call(x), custom_call_target=\"qr\""), "3:46: the custom call 'qr'"},
       {ENTRY("y = f32[99] constant({...})"), "3:22: the constant {...} is elided"},
       {ENTRY("y = f8e5m2[2,3] convert(x)"), "the element type 'f8e5m2'"},
       {ENTRY("y = f32[<=2,3] copy(x)"), "dynamic shapes"},

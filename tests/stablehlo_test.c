@@ -226,8 +226,10 @@ Test(stablehlo, refuses_what_it_lacks_by_name) {
   expect_error(MAIN(F3, "%y = call @main(%x) : (" F3 ") -> " F3), HLO_UNSUPPORTED, "recursion");
   expect_error(CONSTANT("1", "tensor<3xf8E5M2>"), HLO_UNSUPPORTED, "'f8E5M2'");
   expect_error(CONSTANT("1", "tensor<3x!quant.uniform<i8:f32, 0.5>>"), HLO_UNSUPPORTED, "quant");
-  expect_error(MAIN(F3, "%y = stablehlo.custom_call @mine(%x) : (" F3 ") -> " F3), HLO_UNSUPPORTED,
-               "the custom call 'mine'");
+  expect_error(MAIN(F3,
+                    "%y = stablehlo.custom_call @mine(%x) {operand_layouts = [dense<[0, 1]> : "
+                    "tensor<2xindex>]} : (" F3 ") -> " F3),
+               HLO_UNSUPPORTED, "not row-major");
   expect_error(MAIN(F3, "check.expect_eq %x, %x : " F3), HLO_UNSUPPORTED, "hlofuse check");
   expect_error(
       MAIN(F3, "%y = \"stablehlo.collective_broadcast\"(%x) {replica_groups = [[0, 1]]} : " F3),

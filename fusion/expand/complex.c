@@ -186,6 +186,16 @@ static hlo_op *lower_variadic(const hlo_rewriter *r, const hlo_op *op, hlo_op pr
   return regroup(r->draft, hlo_draft_add(r->draft, &prototype), op->shape);
 }
 
+// The target sees complex arrays as the caller of the entry does.
+static hlo_op *lower_custom_call(hlo_draft draft, const hlo_op *op, hlo_op prototype) {
+  hlo_op **operands = HLO_NEW(draft.job, hlo_op *, op->operand_count);
+  for (int i = 0; i < op->operand_count; i++)
+    operands[i] = pack(draft, prototype.operands[i], op->operands[i]->shape);
+  prototype.operands = operands;
+  prototype.shape = lowered_shape(draft, op->shape, true);
+  return unpack(draft, hlo_draft_add(draft, &prototype), op->shape);
+}
+
 // ---- Ops on arrays
 
 // The same op on one part of each complex operand.
@@ -277,6 +287,7 @@ static hlo_op *lower_op(hlo_rewriter *r, const hlo_op *op, void *context) {
   if (op->opcode == HLO_OP_PARAMETER) return lower_parameter(draft, op, l);
   hlo_op prototype = prototype_of(r, op, l->done);
   if (l->convention == AS_ONE_PART) return hlo_draft_add(draft, &prototype);
+  if (op->custom) return lower_custom_call(draft, op, prototype);
   if (op->callee_count && convention_of_callees(op) == AS_TWO)
     return lower_variadic(r, op, prototype);
   if (op->opcode == HLO_OP_CHAIN || op->opcode == HLO_OP_FUSION) prototype.opcode = HLO_OP_CALL;
@@ -293,7 +304,7 @@ static bool has_work(hlo_job *job, hlo_map *done, const hlo_module *module) {
   for (int id = 0; id < module->op_count; id++) {
     const hlo_op *op = module->ops[id];
     // Any other op's tuple is made of what this loop sees.
-    bool is_source = op->opcode == HLO_OP_PARAMETER || op->shape->type != HLO_TUPLE;
+    bool is_source = op->opcode == HLO_OP_PARAMETER || op->custom || op->shape->type != HLO_TUPLE;
     if (is_about_parts(op) || (is_source && needs_lowering(op->shape))) return true;
     for (int i = 0; i < op->callee_count; i++)
       if (lower_module(job, done, op->callees[i], convention_of_callees(op)) != op->callees[i])

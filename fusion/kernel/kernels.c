@@ -1,5 +1,5 @@
 // Lowers a program's launches to kernels, each distinct one once.
-#include "fusion/program.h"
+#include "fusion/calls.h"
 #include "hlo/fingerprint.h"
 
 // Returns the kernel's place in the unit, which has it only once. `places` is by a kernel's text.
@@ -24,6 +24,7 @@ hlo_unit *hlo_program_lower(hlo_job *job, hlo_program *program, hlo_target targe
   hlo_map by_fusion = {0}, by_text = {0};
   for (int i = 0; i < program->launches.count; i++) {
     hlo_launch *launch = &program->launches.at[i];
+    launch->is_routine |= hlo_launch_custom(launch) != NULL;
     if (launch->is_routine) continue;
     hlo_digest fingerprint = hlo_fingerprint(job, launch->fusion->callees[0]);
     void **place = hlo_map_slot(job, &by_fusion, &fingerprint, sizeof fingerprint);

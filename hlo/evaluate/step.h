@@ -100,6 +100,7 @@ bool hlo_direction_holds(const hlo_op *op, bool less, bool equal, bool greater);
 // A number that orders the elements of a real type totally.
 int64_t hlo_order_key(hlo_type type, uint64_t x);
 
+hlo_status hlo_evaluate_custom_call(hlo_step *s, hlo_error *error);
 void hlo_evaluate_movement(hlo_step *s);
 void hlo_evaluate_gather(hlo_step *s);
 void hlo_evaluate_scatter(hlo_step *s);

@@ -1,4 +1,4 @@
-// Shape rules for calls, loops, branches and tokens.
+// Shape rules for calls, loops, branches, custom calls and tokens.
 #include "hlo/rules/rules.h"
 
 const hlo_shape *hlo_infer_call(hlo_inference *in, const hlo_op *op) {
@@ -27,6 +27,11 @@ const hlo_shape *hlo_infer_conditional(hlo_inference *in, const hlo_op *op) {
     valid = hlo_check_arguments(in, op->callees[i], 1, op->operands + 1 + i) &&
             hlo_check_result(in, op->callees[i], result);
   return valid ? result : NULL;
+}
+
+const hlo_shape *hlo_infer_custom_call(hlo_inference *in, const hlo_op *op) {
+  bool valid = op->custom && op->shape && op->shape->depth <= 1 && op->shape->type == HLO_TUPLE;
+  return valid ? op->shape : hlo_reject(in, "needs a target, and a flat tuple for its shape");
 }
 
 const hlo_shape *hlo_infer_after_all(hlo_inference *in, const hlo_op *op) {

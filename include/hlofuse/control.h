@@ -17,7 +17,7 @@ HLO_API hlo_op *hlo_conditional(hlo_op *index, int count, const hlo_module *cons
 // Gives x. The compiler treats it as x.
 HLO_API hlo_op *hlo_opt_barrier(hlo_op *x);
 
-// No op has a side effect, so tokens only flow through a program.
+// Side effects happen in the order in which they were built, so tokens only flow through a program.
 HLO_API hlo_op *hlo_create_token(hlo_builder *b);
 HLO_API hlo_op *hlo_after_all(hlo_builder *b, int count, hlo_op *const *tokens);
 

@@ -1,0 +1,30 @@
+// The LAPACK library. It is loaded when a program first needs it, never linked, since loading
+// OpenBLAS starts threads and reserves memory.
+#ifndef HLO_CLIENT_LIB_LAPACK_LIBRARY_H
+#define HLO_CLIENT_LIB_LAPACK_LIBRARY_H
+
+#include "base/job.h"
+
+typedef struct hlo_lapack {
+  void *handle;              // NULL if there is no library; otherwise it is never unloaded
+  const char *failure;       // why not, in the job's memory
+  int (*get_threads)(void);  // these two are NULL unless it is OpenBLAS
+  void (*set_threads)(int);
+} hlo_lapack;
+
+hlo_lapack hlo_lapack_load(hlo_job *job);
+// The routine with a name such as "getrf", for this element type. Ends the job if there is none.
+void *hlo_lapack_find(hlo_job *job, const hlo_lapack *lapack, hlo_type type, const char *name);
+
+// Calls a routine. Fortran takes each argument by address, and a letter as a string.
+#define HLO_FORTRAN(routine, ...)                                      \
+  hlo_lapack_call(routine, HLO_COUNT(((const void *[]){__VA_ARGS__})), \
+                  (const void *[]){__VA_ARGS__})
+void hlo_lapack_call(void *routine, int count, const void *const *arguments);
+
+// Lowers the library's thread count to `most`, if it is higher. The count belongs to the whole
+// process, so pass the result to hlo_lapack_restore_threads afterwards.
+int hlo_lapack_limit_threads(const hlo_lapack *lapack, int most);
+void hlo_lapack_restore_threads(const hlo_lapack *lapack, int before);
+
+#endif
