@@ -8,6 +8,7 @@
 struct hlo_builder {
   hlo_module *module;  // one reference, so that handles outlive the finished module's owner
   int op_capacity;
+  int rule_depth;  // of the custom gradient rules that it is inside
   bool finished, in_pass;
   const hlo_shape *scalar_shapes[HLO_TYPE_COUNT];  // by type, made when first needed
   const struct hlo_donation *donations;            // the latest first

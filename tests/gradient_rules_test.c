@@ -6,6 +6,7 @@
 #include "client_lib/gradient/backward.h"
 #include "hlofuse/formats.h"
 #include "hlofuse/gradient.h"
+#include "tests/support/allocations.h"
 #include "tests/support/backends.h"
 #include "tests/support/building.h"
 
@@ -39,15 +40,17 @@ static void run(const hlo_module *module, const arrays *in, arrays *out) {
 }
 
 // Maps the module's parameters, and then a seed, to the gradient by each parameter.
-static hlo_module *gradient_of(const hlo_module *module) {
+static hlo_op *build_gradient(const hlo_module *module) {
   int count = module->parameter_count;
   hlo_op *xs[MAX_ARRAYS], *gradients[MAX_ARRAYS];
   for (int i = 0; i < count; i++)
     xs[i] = hlo_parameter_of_shape(b, i, module->parameters[i]->shape, NULL);
   hlo_op *seed = hlo_parameter_of_shape(b, count, module->root->shape, NULL);
   hlo_gradient_from(hlo_call(b, module, count, xs), seed, count, xs, gradients);
-  return finish(hlo_tuple(b, count, gradients));
+  return hlo_tuple(b, count, gradients);
 }
+
+static hlo_module *gradient_of(const hlo_module *module) { return finish(build_gradient(module)); }
 
 // The sum of the results' products with the arrays from `seed` on.
 static double weighted(const hlo_module *module, const arrays *in, int seed) {
@@ -192,6 +195,23 @@ Test(gradient_rules, compile_on_opencl, .init = open_builder, .fini = close_buil
   check_compiled(&(backend){HLO_BACKEND_OPENCL, .stride = 13});
 }
 #endif
+
+Test(gradient_rules, survive_exhausted_memory, .init = open_builder, .fini = close_builder) {
+  char name[80];
+  hlo_module *module = NULL;
+  for (int i = 0; (module = load_case(i, name)); i++) {
+    for (long count = 0, is_done = 0; !is_done; count++) {
+      long before = allocation_count();
+      fail_allocation_after(count);
+      build_gradient(module);
+      fail_allocation_after(-1);
+      is_done = allocation_count() - before <= count;
+      cr_assert_eq(hlo_builder_status(b, NULL), is_done ? HLO_OK : HLO_OUT_OF_MEMORY, "%s", name);
+      open_builder();
+    }
+    hlo_module_destroy(module);
+  }
+}
 
 // A new op fails this until it has a rule and a case, or is refused.
 Test(gradient_rules, cover_the_op_table) {

@@ -92,6 +92,9 @@ void hlo_gradient(hlo_op *y, int count, hlo_op *const *xs, hlo_op **gradients) {
 
 // ---- Custom rules
 
+// A rule runs when it is attached, so one that attaches itself would never end.
+enum { MAX_RULE_DEPTH = 8 };
+
 // Parameters with the shapes of the xs, and then `copies` with that of y.
 static hlo_op **stand_ins(hlo_draft d, const request *r, int copies) {
   hlo_op **parameters = HLO_NEW(d.job, hlo_op *, r->count + copies);
@@ -104,6 +107,10 @@ static hlo_op **stand_ins(hlo_draft d, const request *r, int copies) {
 
 static const hlo_module *rule_module(hlo_job *job, const request *r) {
   hlo_draft d = hlo_draft_begin(job, "gradient_rule", NULL);
+  d.b->rule_depth = r->y->builder->rule_depth + 1;
+  if (r->rule && d.b->rule_depth > MAX_RULE_DEPTH)
+    hlo_job_fail(job, HLO_INVALID_ARGUMENT,
+                 "custom gradient: rules that make rules nest more than %d deep", MAX_RULE_DEPTH);
   hlo_op **xs = stand_ins(d, r, 2), **gradients = HLO_NEW(job, hlo_op *, r->count);
   if (r->rule) r->rule(r->context, xs, xs[r->count], xs[r->count + 1], gradients);
   for (int i = 0; i < r->count; i++) {
