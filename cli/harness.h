@@ -70,6 +70,10 @@ void launch_destroy(launch *l);
 double launch_run(void *context, int64_t count);
 
 // A module that applies registry ops to its parameter in turn, computing in type `through`.
+hlo_status compose_from(const hlo_registry *registry, hlo_type type, int rank, const int64_t *dims,
+                        hlo_type through, int count, const char *const *names, hlo_module **out,
+                        hlo_error *error);
+// The same with the standard ops.
 hlo_status compose_module(hlo_type type, int rank, const int64_t *dims, hlo_type through, int count,
                           const char *const *names, hlo_module **out, hlo_error *error);
 

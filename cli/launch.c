@@ -52,11 +52,10 @@ double launch_run(void *context, int64_t count) {
   return seconds_now() - start;
 }
 
-hlo_status compose_module(hlo_type type, int rank, const int64_t *dims, hlo_type through, int count,
-                          const char *const *names, hlo_module **out, hlo_error *error) {
-  hlo_registry *registry;
+hlo_status compose_from(const hlo_registry *registry, hlo_type type, int rank, const int64_t *dims,
+                        hlo_type through, int count, const char *const *names, hlo_module **out,
+                        hlo_error *error) {
   hlo_builder *b;
-  MUST(hlo_registry_create, &registry);
   MUST(hlo_builder_create, "composition", &b);
   hlo_op *x = hlo_parameter(b, 0, type, rank, dims, "x");
   if (through != type) x = hlo_convert(x, through);
@@ -64,6 +63,14 @@ hlo_status compose_module(hlo_type type, int rank, const int64_t *dims, hlo_type
   if (through != type) x = hlo_convert(x, type);
   hlo_status status = hlo_builder_finish(b, x, out, error);
   hlo_builder_destroy(b);
+  return status;
+}
+
+hlo_status compose_module(hlo_type type, int rank, const int64_t *dims, hlo_type through, int count,
+                          const char *const *names, hlo_module **out, hlo_error *error) {
+  hlo_registry *registry;
+  MUST(hlo_registry_create, &registry);
+  hlo_status status = compose_from(registry, type, rank, dims, through, count, names, out, error);
   hlo_registry_destroy(registry);
   return status;
 }

@@ -18,6 +18,7 @@ static const char help[] =
     "\n"
     "PROGRAM is a file of StableHLO or HLO text, or --compose with a chain of composition ops:\n"
     "  hlofuse run --compose Relu,Sqrt,Tanh x.npy\n"
+    "  --plugin FILE      add the ops of a plugin; ops then lists them too\n"
     "\n"
     "run prints the results. bench draws missing inputs at random.\n"
     "  --output-dir DIR   save the results as DIR/0.npy, DIR/1.npy, ... instead\n"
@@ -40,6 +41,7 @@ static const char help[] =
 static const struct option options[] = {CLIENT_OPTIONS,
                                         {"no-fusion", no_argument, NULL, 'n'},
                                         {"compose", required_argument, NULL, 'c'},
+                                        {"plugin", required_argument, NULL, 'P'},
                                         {"output-dir", required_argument, NULL, 'O'},
                                         {"seconds", required_argument, NULL, 's'},
                                         {"runs", required_argument, NULL, 'r'},
@@ -61,11 +63,11 @@ typedef struct {
   const char *options;  // the codes of those that it takes
 } verb;
 
-#define COMMON "btdwfnD"
+#define COMMON "btdwfnDP"
 static const verb verbs[] = {
-    {"run", verb_run, true, COMMON "cO"},        {"bench", verb_bench, true, COMMON "csrjp"},
-    {"check", verb_check, false, COMMON},        {"dump", verb_dump, true, COMMON "cg"},
-    {"compile", verb_compile, true, "twfncoTC"}, {"ops", verb_ops, false, COMMON},
+    {"run", verb_run, true, COMMON "cO"},         {"bench", verb_bench, true, COMMON "csrjp"},
+    {"check", verb_check, false, COMMON},         {"dump", verb_dump, true, COMMON "cg"},
+    {"compile", verb_compile, true, "twfnPcoTC"}, {"ops", verb_ops, false, COMMON},
     {"devices", verb_devices, false, COMMON}};
 
 static const char *const stages[] = {[HLO_DUMP_HLO] = "hlo",       [HLO_DUMP_COMPOSED] = "composed",
@@ -90,6 +92,7 @@ static void parse_options(command *c, int argc, char **argv, bool *given) {
     switch (code) {
       case 'n': hlo_options_set_fusion(c->client.options, false); break;
       case 'c': add_ops(c, optarg); break;
+      case 'P': MUST(hlo_registry_load_plugin, c->registry, optarg); break;
       case 'o': c->output = optarg; break;
       case 'T': c->target = optarg; break;
       case 'C': c->cpu = optarg; break;
@@ -150,6 +153,7 @@ int main(int argc, char **argv) {
   command c = {.limit.seconds = 1};
   bool given[128] = {0};
   MUST(hlo_options_create, &c.client.options);
+  MUST(hlo_registry_create, &c.registry);
   parse_options(&c, argc, argv, given);
   if (given['h'])
     printf("%s", help);
@@ -159,6 +163,7 @@ int main(int argc, char **argv) {
     parse_verb(&c, argc - optind, argv + optind, given)->perform(&c);
   finish_output();
   hlo_options_destroy(c.client.options);
+  hlo_registry_destroy(c.registry);
   free((void *)c.ops);
   return 0;
 }

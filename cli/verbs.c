@@ -67,10 +67,10 @@ static void read_program(work *w, bool all_inputs_needed) {
   } else if (c->input_count) {
     const hlo_shape *shape = hlo_array_shape(w->inputs[0]);
     hlo_type type = hlo_shape_type(shape);
-    MUST(compose_module, type, hlo_shape_rank(shape), hlo_shape_dims(shape), type, c->op_count,
-         c->ops, &w->module);
+    MUST(compose_from, c->registry, type, hlo_shape_rank(shape), hlo_shape_dims(shape), type,
+         c->op_count, c->ops, &w->module);
   } else {
-    MUST(compose_module, HLO_F32, 1, (int64_t[]){1 << 20}, HLO_F32, c->op_count, c->ops,
+    MUST(compose_from, c->registry, HLO_F32, 1, (int64_t[]){1 << 20}, HLO_F32, c->op_count, c->ops,
          &w->module);
   }
   check_inputs(w, all_inputs_needed);
@@ -169,11 +169,8 @@ void verb_compile(const command *c) {
 }
 
 void verb_ops(const command *c) {
-  (void)c;
-  hlo_registry *registry;
-  MUST(hlo_registry_create, &registry);
+  const hlo_registry *registry = c->registry;
   for (int i = 0; i < hlo_registry_count(registry); i++) puts(hlo_registry_name(registry, i));
-  hlo_registry_destroy(registry);
 }
 
 void verb_devices(const command *c) {

@@ -9,7 +9,8 @@
 // The command line, parsed.
 typedef struct {
   client_settings client;
-  const char *program;  // a path, or NULL with --compose
+  hlo_registry *registry;  // with the ops of any plugins
+  const char *program;     // a path, or NULL with --compose
   int op_count, input_count;
   const char **ops;
   char **inputs;

@@ -1,5 +1,5 @@
 // The registry of composition ops, and how one is applied.
-#include "hlofuse/registry.h"
+#include "client_lib/registry.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +19,7 @@ typedef struct {
 struct hlo_registry {
   entry *entries;
   int count;
+  int sealed;  // so many are not for the plugin that is loading to change
 };
 
 hlo_status hlo_registry_create(hlo_registry **out, hlo_error *error) {
@@ -33,12 +34,17 @@ hlo_status hlo_registry_create(hlo_registry **out, hlo_error *error) {
   return status;
 }
 
+static void keep_first(hlo_registry *registry, int count) {
+  while (registry->count > count) {
+    entry *last = &registry->entries[--registry->count];
+    free(last->name);
+    free(last->attributes);
+  }
+}
+
 void hlo_registry_destroy(hlo_registry *registry) {
   if (!registry) return;
-  for (int i = 0; i < registry->count; i++) {
-    free(registry->entries[i].name);
-    free(registry->entries[i].attributes);
-  }
+  keep_first(registry, 0);
   free(registry->entries);
   free(registry);
 }
@@ -72,10 +78,20 @@ hlo_status hlo_registry_declare_attributes(hlo_registry *registry, const char *n
     return hlo_fail(error, HLO_INVALID_ARGUMENT, "%s: '%s' is no list of name:kind", name,
                     declaration ? declaration : "NULL");
   entry *op = &registry->entries[index];
-  if (op->attributes)
-    return hlo_fail(error, HLO_ALREADY_EXISTS, "%s: its attributes are already declared", name);
+  if (op->attributes || index < registry->sealed)
+    return hlo_fail(error, HLO_ALREADY_EXISTS, "%s: its attributes are already settled", name);
   op->attributes = strdup(declaration);
   return op->attributes ? HLO_OK : hlo_fail(error, HLO_OUT_OF_MEMORY, "out of memory");
+}
+
+hlo_status hlo_registry_add_all_or_none(hlo_registry *registry, const hlo_plugin *plugin,
+                                        hlo_error *error) {
+  int count = registry->count, sealed = registry->sealed;
+  registry->sealed = count;
+  hlo_status status = plugin->add_ops(registry, error);
+  registry->sealed = sealed;
+  if (status != HLO_OK) keep_first(registry, count);
+  return status;
 }
 
 int hlo_registry_count(const hlo_registry *registry) { return registry ? registry->count : 0; }

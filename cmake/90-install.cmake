@@ -27,8 +27,9 @@ endif()
 
 # An LLVM outside the system's folders must still be found.
 set_target_properties(${installed} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS ${installed} EXPORT hlofuse INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/hlofuse TYPE INCLUDE)
+install(TARGETS ${installed} hlofuse_plugin EXPORT hlofuse
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/hlofuse ${PROJECT_BINARY_DIR}/include/hlofuse TYPE INCLUDE)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 

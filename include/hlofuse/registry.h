@@ -84,6 +84,30 @@ HLO_API hlo_op *hlo_registry_apply(const hlo_registry *registry, hlo_builder *b,
 HLO_API hlo_op *hlo_registry_compose(const hlo_registry *registry, hlo_op *x, int count,
                                      const char *const *names);
 
+// ---- Plugins
+
+// Adds the ops of the plugin in that file; see plugin.h. This runs the plugin's code, which then
+// stays in the process. On failure the registry is as it was.
+HLO_API HLO_MUST_USE hlo_status hlo_registry_load_plugin(hlo_registry *registry, const char *path,
+                                                         hlo_error *error);
+
+// Goes up when the structs below change, or a function of the API changes its meaning or arguments.
+// A new function changes nothing, because a plugin asks for functions by name.
+enum { HLO_PLUGIN_VERSION = 1 };
+
+// A function of the API that a plugin calls. The loader fills in its address.
+typedef struct hlo_plugin_import {
+  const char *name;
+  void (*function)(void);
+} hlo_plugin_import;
+
+// What a plugin exports under the name hlo_plugin_entry.
+typedef struct hlo_plugin {
+  int version;
+  hlo_plugin_import *imports, *imports_end;
+  hlo_status (*add_ops)(hlo_registry *registry, hlo_error *error);
+} hlo_plugin;
+
 #ifdef __cplusplus
 }
 #endif
