@@ -4,6 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void make_room(hlo_text *text, size_t length) {
+  text->capacity = 2 * text->length + length + 1;
+  char *moved = HLO_NEW(text->job, char, text->capacity);
+  if (text->chars) memcpy(moved, text->chars, text->length);
+  text->chars = moved;
+}
+
+void hlo_text_append(hlo_text *text, const char *chars, size_t length) {
+  if (length >= text->capacity - text->length) make_room(text, length);
+  memcpy(text->chars + text->length, chars, length);
+  text->length += length;
+  text->chars[text->length] = '\0';
+}
+
 static void print_list(hlo_text *text, const char *format, va_list arguments) {
   va_list again;
   va_copy(again, arguments);
@@ -12,11 +26,8 @@ static void print_list(hlo_text *text, const char *format, va_list arguments) {
   va_end(again);
   if (length < 0) hlo_job_fail(text->job, HLO_OUT_OF_MEMORY, "text is too long");
   if ((size_t)length >= room) {
-    text->capacity = 2 * text->length + (size_t)length + 1;
-    char *moved = HLO_NEW(text->job, char, text->capacity);
-    if (text->chars) memcpy(moved, text->chars, text->length);
-    text->chars = moved;
-    (void)vsnprintf(moved + text->length, (size_t)length + 1, format, arguments);
+    make_room(text, (size_t)length);
+    (void)vsnprintf(text->chars + text->length, (size_t)length + 1, format, arguments);
   }
   text->length += (size_t)length;
 }

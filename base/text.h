@@ -12,6 +12,7 @@ typedef struct hlo_text {
 } hlo_text;
 
 void hlo_print(hlo_text *text, const char *format, ...) HLO_PRINTF(2);
+void hlo_text_append(hlo_text *text, const char *chars, size_t length);
 // A formatted string in the job's memory.
 char *hlo_format(hlo_job *job, const char *format, ...) HLO_PRINTF(2);
 // A copy for the user, who frees it with hlo_string_destroy. Make it the job's last step.

@@ -74,7 +74,7 @@ static bool is_folder(const char *path, int (*describe)(const char *, struct sta
   return !describe(path, &about) && S_ISDIR(about.st_mode);
 }
 
-// Takes every .mlir file under the folder, in order of name. Links to folders are not followed.
+// Takes every .mlir and .mlirbc file under the folder, by name. Links to folders are not followed.
 static void check_folder(tally *t, const char *folder) {
   struct dirent **entries;
   int count = scandir(folder, &entries, NULL, alphasort);
@@ -86,7 +86,7 @@ static void check_folder(tally *t, const char *folder) {
       err(1, "%s", folder);
     if (*name != '.' && is_folder(path, lstat))
       check_folder(t, path);
-    else if (*name != '.' && suffix && !strcmp(suffix, ".mlir"))
+    else if (*name != '.' && suffix && (!strcmp(suffix, ".mlir") || !strcmp(suffix, ".mlirbc")))
       check_file(t, path);
     free(path);
     free(entries[i]);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "formats/bytecode.h"
 #include "formats/file.h"
 #include "formats/stablehlo.h"
 #include "hlofuse/formats.h"
@@ -43,13 +44,16 @@ static void count_cases(hlo_job *job, void *context) {
   request *r = context;
   size_t length;
   char *text = hlo_file_read(job, r->path, &length);
-  for (; text; text = next_case(text)) r->number++;
+  r->number = 1;
+  if (hlo_is_bytecode(text, length)) return;
+  while ((text = next_case(text))) r->number++;
 }
 
 // The cases before it are blanked, not cut, so that line numbers stay those of the file.
 static hlo_lexer open_case(hlo_job *job, const char *path, int number) {
   size_t length;
   char *text = hlo_file_read(job, path, &length), *start = number < 0 ? NULL : text;
+  if (!number && hlo_is_bytecode(text, length)) return hlo_bytecode_open(job, path, text, length);
   for (int i = 0; start && i < number; i++) start = next_case(start);
   if (!start) hlo_job_fail(job, HLO_NOT_FOUND, "%s has no case %d", path, number);
   for (char *c = text; c < start; c++)

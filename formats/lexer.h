@@ -16,11 +16,18 @@ typedef struct hlo_token {
 // The arguments for "%.*s", cut to suit a message.
 #define HLO_TOKEN_TEXT(token) ((token).length < 80 ? (token).length : 80), (token).at
 
+// Bytes that come with a text, which can refer to them instead of spelling them out.
+typedef struct hlo_attachment {
+  const char *bytes;
+  size_t size;
+} hlo_attachment;
+
 // A place in a text. A copy reads on by itself, so a place can be kept and returned to.
 typedef struct hlo_lexer {
   hlo_job *job;
   const char *name, *text, *end;
-  hlo_token token;  // the next one
+  const hlo_attachment *attachment;  // or NULL
+  hlo_token token;                   // the next one
 } hlo_lexer;
 
 // text[length] must be NUL.

@@ -174,33 +174,52 @@ static char *read_lists(hlo_lexer *in, const hlo_shape *shape, int d, char *to) 
 
 static int hex_digit(char c) { return c <= '9' ? c - '0' : tolower(c) - 'a' + 10; }
 
-// A string of the elements' bytes. Older MLIR packs i1 eight to a byte, and newer does not.
+// The elements that `size` bytes stand for. Older MLIR packs i1 eight to a byte, and newer does
+// not.
+static const void *decode_bytes(const hlo_lexer *place, const hlo_shape *shape,
+                                const unsigned char *bytes, int64_t size, bool *splat) {
+  int64_t count = shape->element_count;
+  if (shape->type == HLO_PRED && size < count && size == (count - 1) / 8 + 1) {
+    bool *unpacked = HLO_NEW(place->job, bool, count);
+    for (int64_t i = 0; i < count; i++) unpacked[i] = bytes[i / 8] >> i % 8 & 1;
+    return unpacked;
+  }
+  *splat = size == hlo_type_size(shape->type);
+  if (!*splat && size != hlo_shape_bytes(shape))
+    hlo_lexer_fail(place, place->token, HLO_INVALID_ARGUMENT,
+                   "this is %lld bytes, but %s needs %lld", (long long)size, HLO_SHAPE_TEXT(shape),
+                   (long long)hlo_shape_bytes(shape));
+  return bytes;
+}
+
 static const void *read_hex(hlo_lexer *in, const hlo_shape *shape, bool *splat) {
-  hlo_token text = hlo_token_bare(in->token);
+  hlo_lexer place = *in;
+  hlo_token text = hlo_token_bare(hlo_lexer_take(in));
   if (strncmp(text.at, "0x", 2) != 0 || text.length % 2 ||
       strspn(text.at + 2, "0123456789abcdefABCDEF") != (size_t)text.length - 2)
-    hlo_lexer_expected(in, "pairs of hexadecimal digits after 0x");
-  int64_t size = text.length / 2 - 1, count = shape->element_count;
+    hlo_lexer_expected(&place, "pairs of hexadecimal digits after 0x");
+  int64_t size = text.length / 2 - 1;
   unsigned char *bytes = HLO_NEW(in->job, unsigned char, size);
   for (int64_t i = 0; i < size; i++)
     bytes[i] = (unsigned char)(hex_digit(text.at[2 * i + 2]) << 4 | hex_digit(text.at[2 * i + 3]));
+  return decode_bytes(&place, shape, bytes, size, splat);
+}
 
-  if (shape->type == HLO_PRED && size < count && size == (count - 1) / 8 + 1) {
-    bool *unpacked = HLO_NEW(in->job, bool, count);
-    for (int64_t i = 0; i < count; i++) unpacked[i] = bytes[i / 8] >> i % 8 & 1;
-    bytes = (unsigned char *)unpacked;
-  } else if (size == hlo_type_size(shape->type)) {
-    *splat = true;
-  } else if (size != hlo_shape_bytes(shape)) {
-    hlo_lexer_fail(in, in->token, HLO_INVALID_ARGUMENT, "this is %lld bytes, but %s needs %lld",
-                   (long long)size, HLO_SHAPE_TEXT(shape), (long long)hlo_shape_bytes(shape));
-  }
+// "bytes 16 to 48" of the attachment.
+static const void *read_attached(hlo_lexer *in, const hlo_shape *shape, bool *splat) {
+  hlo_lexer place = *in;
   hlo_lexer_take(in);
-  return bytes;
+  uint64_t start = (uint64_t)hlo_lexer_integer(in);
+  hlo_lexer_expect(in, "to");
+  uint64_t end = (uint64_t)hlo_lexer_integer(in);
+  if (start > end || end > in->attachment->size) hlo_lexer_expected(&place, "a range of the file");
+  const unsigned char *bytes = (const unsigned char *)in->attachment->bytes + start;
+  return decode_bytes(&place, shape, bytes, (int64_t)(end - start), splat);
 }
 
 static const void *read_literal(hlo_lexer *in, const hlo_shape *shape, bool *splat) {
   if (hlo_lexer_at_any(in, "\"")) return read_hex(in, shape, splat);
+  if (in->attachment && hlo_lexer_at(in, "bytes")) return read_attached(in, shape, splat);
   if (hlo_lexer_at(in, ">") && !shape->element_count) return "";
   if (!hlo_lexer_at(in, "[")) {
     *splat = true;
@@ -240,6 +259,8 @@ static hlo_ints read_dense_integers(hlo_lexer *in) {
     hlo_lexer_expected(&literal, "a short list of integers");
   bool splat;
   const void *given = hlo_mlir_read_elements(&literal, shape, &splat);
+  given = HLO_COPY(in->job, char, given,  // to align it
+                   splat ? hlo_type_size(shape->type) : hlo_shape_bytes(shape));
   int64_t *all = HLO_NEW(in->job, int64_t, shape->element_count);
   for (int i = 0; i < shape->element_count; i++) {
     int from = splat ? 0 : i;

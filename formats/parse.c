@@ -1,4 +1,5 @@
 // The entry points for reading a program, which tell its format by its content.
+#include "formats/bytecode.h"
 #include "formats/file.h"
 #include "formats/mlir.h"
 #include "formats/xla.h"
@@ -10,12 +11,10 @@ typedef struct {
   hlo_module **out;
 } request;
 
-// text[length] is NUL.
+// Unless it is bytecode, text[length] is NUL.
 static hlo_module *read_program(hlo_job *job, const char *name, const char *text, size_t length) {
-  if (!strncmp(text, "ML\xEFR", 4))
-    hlo_job_fail(job, HLO_UNSUPPORTED, "%s: MLIR bytecode is not supported; give StableHLO text",
-                 name);
-  hlo_lexer in = hlo_lexer_start(job, name, text, length);
+  hlo_lexer in = hlo_is_bytecode(text, length) ? hlo_bytecode_open(job, name, text, length)
+                                               : hlo_lexer_start(job, name, text, length);
   if (!in.token.length) hlo_lexer_expected(&in, "StableHLO or HLO text");
   bool is_hlo = hlo_lexer_at(&in, "HloModule") || hlo_lexer_at(&in, "ENTRY");
   return hlo_module_retain(is_hlo ? hlo_xla_read_module(&in) : hlo_mlir_read_module(&in));
@@ -24,7 +23,9 @@ static hlo_module *read_program(hlo_job *job, const char *name, const char *text
 static void parse(hlo_job *job, void *context) {
   const request *r = context;
   if (!r->text) hlo_job_fail(job, HLO_INVALID_ARGUMENT, "the text is NULL");
-  char *text = memcpy(HLO_NEW(job, char, r->length + 1), r->text, r->length);
+  const char *text = r->text;
+  if (!hlo_is_bytecode(text, r->length))
+    text = memcpy(HLO_NEW(job, char, r->length + 1), text, r->length);
   *r->out = read_program(job, r->name, text, r->length);
 }
 

@@ -8,10 +8,10 @@
 extern "C" {
 #endif
 
-// Reads `length` bytes of StableHLO or of XLA's HLO text. The module is the function `main`, the
-// only function, or the entry computation; several results make a tuple. A message gives `name`
-// (which may be NULL), the line and the column, and shows the place. An op or a type that hlofuse
-// lacks is HLO_UNSUPPORTED.
+// Reads `length` bytes of StableHLO, as text or portable bytecode, or of XLA's HLO text. The module
+// is the function `main`, the only function, or the entry computation; several results make a
+// tuple. A message gives `name` (which may be NULL), the line and the column, and shows the place.
+// An op or a type that hlofuse lacks is HLO_UNSUPPORTED.
 HLO_API HLO_MUST_USE hlo_status hlo_module_parse(const char *text, size_t length, const char *name,
                                                  hlo_module **out, hlo_error *error);
 // The same, from a file.
