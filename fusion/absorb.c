@@ -1,6 +1,7 @@
 // Merges kernels across the fuser's barriers. A kernel is computed inside one that reads it, if
-// that repeats little work: a producer inside a reduction, or a reduction along rows inside the
-// kernel that spreads it over those rows. Reductions that read one array become one kernel too.
+// that repeats little work: a producer inside a reduction, or a reduction along rows or down
+// columns inside the kernel that spreads it over them. Reductions that read one array become one
+// kernel too.
 #include "fusion/clusters.h"
 #include "fusion/kernel/product.h"
 #include "fusion/passes.h"
@@ -32,13 +33,15 @@ struct cluster {
   bool is_open;  // to merging
   HLO_LIST(reading) readings;
   int op_count, reduction_count, buffer_count;
-  int64_t size;  // of each result
-  int64_t rows;  // that its inner reductions give, or 0
+  int64_t size;         // of each result
+  int64_t rows;         // that its inner reductions give, or 0
+  hlo_columns columns;  // not 0 if those go down columns instead
 
   // Of the op alone.
   bool is_kernel, only_rows, has_math, computes, reads_kernel;
   const char *refusal;  // why another kernel reads it from memory, if one does
   int64_t most_terms;
+  hlo_columns reduced;    // not 0 if all its reductions go down these columns
   cluster *last_reducer;  // the latest kernel with reductions to read it
 };
 
@@ -66,8 +69,10 @@ static void survey(const absorber *a, const hlo_module *body, cluster *c) {
     c->op_count += hlo_op_has(op, HLO_INDEX_ONLY) && !hlo_splat(op) ? INDEX_MAP_OPS : 1;
     c->computes |= op->operand_count && !hlo_op_has(op, HLO_INDEX_ONLY);
     c->has_math |= hlo_op_has(op, HLO_APPROXIMATE) || op->opcode == HLO_OP_LOOKUP;
-    c->is_open &= !hlo_runs_apart(op, a->device->has_routines);
+    c->is_open &= !hlo_runs_apart(op, a->device->has_routines) && op->opcode != HLO_OP_WHILE;
     if (!hlo_loops_over_terms(op)) continue;
+    if (!c->reduction_count) c->reduced = hlo_columns_of(op);
+    if (!hlo_same_columns(c->reduced, hlo_columns_of(op))) c->reduced = (hlo_columns){0};
     c->reduction_count += hlo_reduction_weight(op);
     c->only_rows &= hlo_reduces_rows(op);
     if (hlo_count_of(op->operands[0]) > c->most_terms)
@@ -103,32 +108,63 @@ static void merge(absorber *a, cluster *into, cluster *from) {
       HLO_PUSH(a->job, into->readings, from->readings.at[i]);
 }
 
+// Whether a kernel may work on these columns in blocks that fill its vectors, stay in the cache and
+// are enough for the threads.
+static bool has_good_blocks(hlo_columns c) {
+  enum { NARROWEST = 16, WIDEST_BLOCK = 128, LARGEST_COLUMN = 1 << 17 };
+  int64_t count = c.batches * c.count, length = c.height * c.width;
+  bool is_small = count * length <= MOST_SERIAL_ELEMENTS;
+  if (c.width > 1)
+    return c.width >= NARROWEST && length <= LARGEST_COLUMN &&
+           (is_small || count >= FEWEST_PARALLEL_ROWS);
+  return c.count >= NARROWEST && length <= HLO_TALLEST_KEPT_COLUMN &&
+         (is_small || count >= WIDEST_BLOCK);
+}
+
+// Whether `own` has one value for each column of its reader, which `u` spreads over that column.
+static bool is_once_a_column(const cluster *reader, const cluster *own, hlo_use u) {
+  hlo_columns c = u.columns;
+  if (!c.height || u.aligned || u.spread || own->size * c.height * c.width != reader->size)
+    return false;
+  if (own->reduction_count && !hlo_same_columns(own->reduced, c)) return false;
+  return reader->reduction_count ? hlo_same_columns(reader->columns, c)
+                                 : own->reduction_count && has_good_blocks(c);
+}
+
 // Takes a fusion into `reader` if that pays, and then sets *use to how it is read there. Otherwise
 // returns the reason.
 static const char *try_absorbing(absorber *a, cluster *reader, cluster *own, hlo_use *use) {
-  if (!reader->is_open) return "its reader updates in place or is a routine";
+  if (!reader->is_open) return "its reader updates in place, or is a loop or a routine";
   if (!can_merge(a, reader, own)) return "the kernel would pass a size limit";
   hlo_use u = {0};
   bool is_shared = false;  // then the reader must also write it out
   for (int i = 0; i < own->readings.count; i++) {
     bool is_reader = leader(own->readings.at[i].reader) == reader;
     is_shared |= !is_reader;
-    hlo_use_add(&u, is_reader ? own->readings.at[i].use : (hlo_use){.aligned = true}, false);
+    if (is_reader) hlo_use_add(&u, own->readings.at[i].use, false);
   }
   if (u.scattered) return "it is read in a scattered order";
   bool is_product = reader->reduction_count == HLO_MAX_REDUCTIONS;
   // Work on another kernel's results does better with that kernel, as a softmax's division does.
   if (is_product && (own->has_math || (own->computes && own->reads_kernel)))
     return "each block of its reader would repeat its work";
-  if (is_shared && (is_product || own->size != reader->size || own->reduction_count ||
-                    may_feed(own, reader, false, &(int){MAX_SEARCH})))
+  bool once_a_column = a->device->has_routines && is_once_a_column(reader, own, u);
+  bool once_a_row = !u.stray && !reader->columns.height &&
+                    (reader->rows ? reader->rows == own->size
+                                  : own->reduction_count && reader->size % own->size == 0);
+  bool keeps_row = once_a_row && own->only_rows && a->device->keeps_rows &&
+                   (own->size >= FEWEST_PARALLEL_ROWS || own->most_terms <= MOST_SERIAL_ELEMENTS);
+  bool can_write = once_a_column || (keeps_row && a->device->has_routines) ||
+                   (own->size == reader->size && !own->reduction_count);
+  if (is_shared && (is_product || !can_write || may_feed(own, reader, false, &(int){MAX_SEARCH})))
     return needed_by_others;
+  u.aligned |= is_shared;
 
-  bool once_a_row =
-      !u.stray && (reader->rows ? reader->rows == own->size
-                                : own->reduction_count && reader->size % own->size == 0);
-  if (once_a_row && own->only_rows && a->device->keeps_rows &&
-      (own->size >= FEWEST_PARALLEL_ROWS || own->most_terms <= MOST_SERIAL_ELEMENTS)) {
+  if (once_a_column) {
+    reader->rows = own->size;
+    reader->columns = u.columns;
+    *use = (hlo_use){.stray = (double)own->size, .columns = u.columns};
+  } else if (keeps_row) {
     reader->rows = own->size;
     *use = (hlo_use){.aligned = true};
   } else {
@@ -139,7 +175,9 @@ static const char *try_absorbing(absorber *a, cluster *reader, cluster *own, hlo
       return !once_a_row || !own->only_rows ? "its reduction does not follow its reader's rows"
              : a->device->keeps_rows        ? "it has too few rows for the threads"
                                             : "the device cannot keep a row in fast memory";
-    if (hlo_elements_read(u, own->size) > allowed) return "its reader would repeat its work";
+    // The passes over a wide column share no value.
+    if (hlo_elements_read(u, own->size) > allowed || (own->has_math && reader->columns.width > 1))
+      return "its reader would repeat its work";
     *use = (hlo_use){.aligned = u.aligned, .stray = u.stray + u.spread};
   }
   merge(a, reader, own);
@@ -169,7 +207,7 @@ static void place(absorber *a, hlo_op *op) {
       own->reads_kernel |= hlo_memory_of(op->operands[i])->opcode == HLO_OP_FUSION;
     survey(a, op->callees[0], own);
     hlo_use use = {.aligned = true};
-    refusal = own->is_open ? needed_by_others : "it is a routine";
+    refusal = own->is_open ? needed_by_others : "it is a loop or a routine";
     for (int i = 0; own->is_open && refusal && i < own->readings.count && i < MAX_BUFFERS; i++) {
       cluster *reader = own->readings.at[i].reader;
       if (reader->is_kernel) refusal = try_absorbing(a, leader(reader), own, &use);
@@ -192,7 +230,8 @@ static void join_siblings(absorber *a, const hlo_op *fusion) {
     input->last_reducer = own;
     int budget = MAX_SEARCH;
     if (can_merge(a, own, other) && own->size == other->size && own->rows == other->rows &&
-        !may_feed(own, other, true, &budget) && !may_feed(other, own, true, &budget))
+        hlo_same_columns(own->columns, other->columns) && !may_feed(own, other, true, &budget) &&
+        !may_feed(other, own, true, &budget))
       merge(a, own, other);
   }
 }

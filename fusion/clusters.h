@@ -13,8 +13,8 @@ static inline hlo_op *hlo_memory_of(hlo_op *op) {
 
 // leaders[id] is the id that stands for the op's set; a reshape or a tuple element has that of its
 // memory. A set of several has only fusions, and is on no cycle. Their results that others read
-// all have one size. refusals[id] is NULL, or lasting text on why another kernel reads the op from
-// memory; it goes into the label of its fusion.
+// are as hlo_launch allows. refusals[id] is NULL, or lasting text on why another kernel reads the
+// op from memory; it goes into the label of its fusion.
 const hlo_module *hlo_merge_clusters(hlo_job *job, const hlo_module *fused, const int *leaders,
                                      const char *const *refusals);
 

@@ -22,7 +22,7 @@ enum {
 typedef struct node {
   hlo_op *op;
   bool is_work, is_result, is_overwritten;
-  bool is_alone;  // work that shares no kernel: a scatter, control flow, and their tuples
+  bool is_alone;  // work that shares no kernel: a scatter, a loop, a branch, and their tuples
   // What reading the op really reads: itself, or for a view the op under it, if there is one.
   struct node *source;
   bool in_step;  // with the source
@@ -126,7 +126,7 @@ static void classify(fuser *f, hlo_op *op) {
     add_alone(f, op, updated);
   } else if (hlo_runs_apart(op, f->has_routines)) {
     add_alone(f, op, op->custom ? op->operand_count : 1);
-  } else if (op->opcode == HLO_OP_TUPLE || hlo_is_control_flow(op)) {
+  } else if (op->opcode == HLO_OP_TUPLE || op->opcode == HLO_OP_FUSION || hlo_is_control_flow(op)) {
     add_alone(f, op, op->operand_count);
   } else if (op->opcode == HLO_OP_GET_TUPLE_ELEMENT) {
     node *whole = &f->nodes[op->operands[0]->id], *n = add_node(f, op, whole->is_work);
@@ -281,7 +281,8 @@ const hlo_module *hlo_fuse(hlo_job *job, const hlo_module *module, const hlo_dev
   int result_count = hlo_result_count(module), node_count = module->op_count + result_count;
   for (int id = 0; id < module->op_count; id++) {
     const hlo_op *op = module->ops[id];
-    if (op->shape->type == HLO_TUPLE || hlo_updated_count(op) || hlo_is_routine(op))
+    if (op->shape->type == HLO_TUPLE || op->opcode == HLO_OP_FUSION || hlo_updated_count(op) ||
+        hlo_is_routine(op))
       node_count += op->operand_count;
   }
   fuser f = {.job = job, .r = hlo_rewriter_begin(job, module), .node_count = module->op_count};

@@ -18,11 +18,13 @@ typedef struct hlo_place {
   int number;
 } hlo_place;
 
-// A fusion's results all have the same number of elements, and nothing in it is empty. Its callee
-// holds parameters, one-element constants, element-wise and index-only ops, chains, lookups,
-// bitcasts that keep the width, and up to 8 reductions. A reduction is read in step, or else gives
-// one value to each row of the results, and all such have the same rows. The root is an array or a
-// tuple. Even a copy is a fusion. Combiners are simplified.
+// Nothing in a fusion is empty. Its callee holds parameters, one-element constants, element-wise
+// and index-only ops, chains, lookups, bitcasts that keep the width, and up to 8 reductions. A
+// reduction is read in step, or else gives one value to each row or column of the results, and all
+// such have the same ones. The results have one size, but for any that has a value for each of
+// those. The root is an array or a tuple. Even a copy is a fusion. Combiners are simplified.
+//
+// Or the results are those of a while: see fusion/recurrence.h.
 //
 // Or the root is a scatter or a dynamic-update-slice, which updates the launch's results in place:
 // they must already hold its first operands. The kernel may still read those.

@@ -137,6 +137,10 @@ const hlo_module *hlo_remove_dead_ops(hlo_job *job, const hlo_module *old) {
 
 const bool *hlo_find_out_of_step(hlo_job *job, const hlo_module *callee) {
   bool *out_of_step = HLO_NEW(job, bool, callee->op_count);
+  // Results of two sizes are written at different times.
+  for (int i = 1; i < hlo_result_count(callee); i++)
+    out_of_step[callee->root->id] |=
+        hlo_result(callee, i)->shape->element_count != hlo_result(callee, 0)->shape->element_count;
   for (int id = callee->op_count - 1; id >= 0; id--) {
     const hlo_op *op = callee->ops[id];
     for (int i = 0; i < op->operand_count; i++)
