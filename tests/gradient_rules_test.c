@@ -1,11 +1,13 @@
 // Every gradient rule against finite differences in f64, and then the same for the gradient.
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "client_lib/gradient/backward.h"
-#include "hlofuse/formats.h"
-#include "hlofuse/gradient.h"
+#include "hlofuse/factorisations.h"
+#include "hlofuse/hlofuse.h"
+#include "hlofuse/library.h"
 #include "tests/support/allocations.h"
 #include "tests/support/backends.h"
 #include "tests/support/building.h"
@@ -33,11 +35,16 @@ static void append(arrays *all, const hlo_shape *shape, double low, double high)
   }
 }
 
-static void run(const hlo_module *module, const arrays *in, arrays *out) {
+static void run(const backend *on, const hlo_module *module, const arrays *in, arrays *out) {
   out->count = 0;
   append(out, module->root->shape, 0, 0);
-  ASSERT_SUCCEEDS(hlo_evaluate(module, (const void *const *)in->at, out->at, &error));
+  hlo_executable *executable = backend_compile(on, module);
+  ASSERT_SUCCEEDS(hlo_execute(executable, hlo_executable_parameter_count(executable),
+                              (const void *const *)in->at, out->count, out->at, &error));
+  hlo_executable_destroy(executable);
 }
+
+static const backend reference = {HLO_BACKEND_REFERENCE, .stride = 1};
 
 // Maps the module's parameters, and then a seed, to the gradient by each parameter.
 static hlo_op *build_gradient(const hlo_module *module) {
@@ -55,7 +62,7 @@ static hlo_module *gradient_of(const hlo_module *module) { return finish(build_g
 // The sum of the results' products with the arrays from `seed` on.
 static double weighted(const hlo_module *module, const arrays *in, int seed) {
   static arrays out;
-  run(module, in, &out);
+  run(&reference, module, in, &out);
   double sum = 0;
   for (int k = 0; k < out.count; k++)
     for (int i = 0; i < out.lengths[k]; i++) sum += out.numbers[k][i] * in->numbers[seed + k][i];
@@ -69,7 +76,7 @@ static void check(const char *name, const hlo_module *module, double low, double
   in.count = 0;
   for (int i = 0; i < gradient->parameter_count; i++)
     append(&in, gradient->parameters[i]->shape, low, high);
-  run(gradient, &in, &got);
+  run(&reference, gradient, &in, &got);
   for (int k = 0; k < got.count; k++)
     for (int i = 0; i < got.lengths[k]; i++) {
       const double step = 1e-6, x = in.numbers[k][i];
@@ -129,6 +136,102 @@ Test(gradient_rules, elementwise_ops_match_differences, .init = open_builder,
   check_elementwise(HLO_OP_BESSEL_I1E, HLO_F64, 10, 90);
 }
 
+// ---- Windows of random geometry
+
+static int64_t between(unsigned *seed, int low, int high) {
+  return low + rand_r(seed) % (high - low + 1);
+}
+
+// NULL if the sizes do not go together.
+static hlo_op *random_window_op(unsigned seed) {
+  int kind = (int)(seed % 5);
+  seed = seed * 2654435761U;
+  int64_t size = between(&seed, 1, 3), length = between(&seed, 1, 5), groups = between(&seed, 1, 2);
+  int64_t low = between(&seed, -2, 3), high = between(&seed, -2, 3), stride = between(&seed, 1, 3);
+  int64_t holes = between(&seed, 0, 2), dilation = between(&seed, 1, 2),
+          reversal = between(&seed, 0, 1);
+  hlo_window window = {1, &size, &stride, &low, &high, &(int64_t){holes + 1}, &dilation, NULL};
+  if (kind < 2) {
+    hlo_convolution_config config = {window, .feature_groups = kind ? groups : 1,
+                                     .batch_groups = kind ? 1 : groups};
+    config.window.reversal = &reversal;
+    hlo_op *x = hlo_parameter(b, 0, HLO_F64, DIMS(2, 2, length), NULL);
+    return hlo_convolution(
+        x, hlo_parameter(b, 1, HLO_F64, DIMS(2 / config.feature_groups, 4, size), NULL), &config);
+  }
+  hlo_op *x = hlo_parameter(b, 0, HLO_F64, DIMS(length), NULL);
+  if (kind == 2)
+    return hlo_pad(x, hlo_parameter(b, 1, HLO_F64, 0, NULL, NULL), 1, &low, &high, &holes);
+  if (reversal) window.base_dilations = window.window_dilations = NULL;
+  hlo_module *combiner = NULL;
+  ASSERT_SUCCEEDS(hlo_combiner_create(kind == 3 ? hlo_add : hlo_max, HLO_F64, &combiner, &error));
+  hlo_op *y =
+      hlo_reduce_window(b, 1, &x, (hlo_op *[]){hlo_scalar_like(x, -0.5)}, combiner, &window);
+  hlo_module_destroy(combiner);
+  return y;
+}
+
+Test(gradient_rules, windows_match_differences, .init = open_builder, .fini = close_builder) {
+  int checked = 0;
+  for (unsigned seed = 0; seed < 300; seed++, open_builder()) {
+    hlo_op *y = random_window_op(seed);
+    if (!y) continue;
+    char name[32];
+    snprintf(name, sizeof name, "seed %u", seed);
+    hlo_module *module = finish(y);
+    check(name, module, -1, 1, 1);
+    hlo_module_destroy(module);
+    checked++;
+  }
+  cr_expect_gt(checked, 250);
+}
+
+// ---- Factorisations
+
+// A vector is fixed only up to its phase, which these products lose.
+static hlo_op *projectors(hlo_op *u, hlo_op *vh) {
+  hlo_op *weights = hlo_iota(b, hlo_op_type(u), hlo_op_rank(u), hlo_op_dims(u), 2);
+  return hlo_matmul(hlo_mul(u, hlo_exp(weights)), vh, false, false);
+}
+
+static hlo_op *lu(hlo_op *a) { return hlo_get_tuple_element(hlo_lu(a), 0); }
+static hlo_op *qr(hlo_op *a) { return hlo_qr(a, false); }
+static hlo_op *singular_values(hlo_op *a) { return hlo_svd(a, HLO_SVD_NONE); }
+static hlo_op *eigenvalues(hlo_op *a) { return hlo_get_tuple_element(hlo_eigh(a, false), 1); }
+
+static hlo_op *eigenvectors(hlo_op *a) {
+  hlo_op *v = hlo_get_tuple_element(hlo_eigh(a, true), 0);
+  return projectors(v, hlo_conjugate(hlo_transpose(v, DIMS(0, 2, 1))));
+}
+
+static hlo_op *singular_vectors(hlo_op *a) {
+  hlo_op *svd = hlo_svd(a, HLO_SVD_THIN);
+  return projectors(hlo_get_tuple_element(svd, 1), hlo_get_tuple_element(svd, 2));
+}
+
+Test(gradient_rules, factorisations_match_differences, .init = open_builder,
+     .fini = close_builder) {
+#define ROW(function, ...) {#function, function, __VA_ARGS__}
+  static const struct {
+    const char *name;
+    hlo_op *(*function)(hlo_op *);
+    int64_t rows, columns;
+  } rows[] = {ROW(lu, 3, 3),
+              ROW(qr, 3, 2),
+              ROW(eigenvalues, 3, 3),
+              ROW(eigenvectors, 3, 3),
+              ROW(singular_values, 2, 3),
+              ROW(singular_vectors, 2, 3),
+              ROW(singular_vectors, 3, 2)};
+  for (int i = 0; i < 2 * HLO_COUNT(rows); i++) {
+    int64_t dims[] = {2 - i % 2, rows[i / 2].rows, rows[i / 2].columns};
+    hlo_op *a = hlo_parameter(b, 0, i % 2 ? HLO_C128 : HLO_F64, 3, dims, NULL);
+    hlo_module *module = finish(rows[i / 2].function(a));
+    check(rows[i / 2].name, module, -1, 1, 2);
+    hlo_module_destroy(module);
+  }
+}
+
 // ---- The other ops
 
 // The program of that case in the file, after the computations that all share. NULL past the last.
@@ -169,16 +272,11 @@ static void check_compiled(const backend *on) {
     in.count = 0;
     for (int k = 0; k < gradient->parameter_count; k++)
       append(&in, gradient->parameters[k]->shape, -1, 1);
-    run(gradient, &in, &wanted);
-    got.count = 0;
-    append(&got, gradient->root->shape, 0, 0);
-    hlo_executable *executable = backend_compile(on, gradient);
-    ASSERT_SUCCEEDS(
-        hlo_execute(executable, in.count, (const void *const *)in.at, got.count, got.at, &error));
+    run(&reference, gradient, &in, &wanted);
+    run(on, gradient, &in, &got);
     for (int k = 0; k < got.count; k++)
       for (int n = 0; n < got.lengths[k]; n++)
         cr_assert_float_eq(got.numbers[k][n], wanted.numbers[k][n], 1e-11, "%s", name);
-    hlo_executable_destroy(executable);
     hlo_module_destroy(gradient);
     hlo_module_destroy(module);
   }
@@ -221,6 +319,7 @@ Test(gradient_rules, cover_the_op_table) {
     for (int id = 0; id < module->op_count; id++) has_case[module->ops[id]->opcode] = true;
     hlo_module_destroy(module);
   }
+  has_case[HLO_OP_CUSTOM_CALL] = true;  // the factorisations
   has_case[HLO_OP_CHAIN] = has_case[HLO_OP_FUSION] =
       has_case[HLO_OP_CALL];  // only passes make them
   for (hlo_opcode opcode = 0; opcode < HLO_OPCODE_COUNT; opcode++) {

@@ -2,6 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "hlofuse/custom_call.h"
+#include "hlofuse/factorisations.h"
 #include "hlofuse/hlofuse.h"
 #include "hlofuse/library.h"
 #include "tests/support/building.h"
@@ -217,6 +219,66 @@ Test(gradient, what_cannot_be_differentiated_is_named) {
   x = f64(2);
   expect_error(slope(hlo_custom_gradient(x, OPS(f64(1), x), times_context, &(double){1}), x),
                "cannot differentiate call: its custom rule has no gradient by x 1");
+}
+
+static hlo_status count_and_double(const hlo_custom_frame *frame, hlo_error *error) {
+  (void)error;
+  ++*(int *)frame->user_data;
+  *(double *)frame->results[0] = 2 * *(const double *)frame->operands[0];
+  return HLO_OK;
+}
+
+static hlo_op *doubled(hlo_op *x, int *calls, bool has_side_effect) {
+  hlo_custom_target target = {.name = "double",
+                              .has_side_effect = has_side_effect,
+                              .function = count_and_double,
+                              .user_data = calls};
+  return hlo_custom_call(hlo_op_builder(x), &target, 1, &x, 1, &(hlo_array_spec){.type = HLO_F64});
+}
+
+static void doubled_seed(void *calls, hlo_op *const *xs, hlo_op *y, hlo_op *seed, hlo_op **out) {
+  (void)xs, (void)y;
+  out[0] = doubled(seed, calls, false);
+}
+
+Test(gradient, a_custom_call_needs_a_rule_and_never_repeats_a_side_effect) {
+  int calls = 0;
+  hlo_op *x = f64(1);
+  expect_error(slope(doubled(x, &calls, false), x),
+               "cannot differentiate custom-call double; give it a rule with hlo_custom_gradient");
+  for (int has_side_effect = 0; has_side_effect < 2; has_side_effect++) {
+    x = hlo_parameter(b, 0, HLO_F64, 0, NULL, NULL);
+    hlo_module *step = finish(
+        hlo_custom_gradient(doubled(x, &calls, has_side_effect), 1, &x, doubled_seed, &calls));
+    x = f64(1);
+    hlo_op *g = slope(count_up(x, hlo_scalar(b, HLO_S32, 3), step), x);
+    if (has_side_effect)
+      expect_error(
+          g,
+          "cannot differentiate while with a side effect inside, which its gradient would repeat");
+    else
+      cr_expect_eq(evaluate_scalar(g), 8);
+    hlo_module_destroy(step);
+  }
+  calls = 0;
+  x = f64(1);
+  hlo_op *y = hlo_custom_gradient(doubled(x, &calls, true), 1, &x, times_context, &(double){1});
+  cr_expect_eq(evaluate_scalar(slope(y, x)), 2);
+  cr_expect_eq(calls, 1);
+}
+
+Test(gradient, factorisations_without_one_are_named) {
+  hlo_op *a = hlo_parameter(b, 0, HLO_F32, DIMS(2, 3), NULL);
+  expect_error(slope(hlo_get_tuple_element(hlo_lu(a), 0), a),
+               "cannot differentiate custom-call hlofuse.lu unless the matrix is square");
+  a = hlo_parameter(b, 0, HLO_F32, DIMS(2, 3), NULL);
+  expect_error(
+      slope(hlo_get_tuple_element(hlo_qr(a, false), 1), a),
+      "cannot differentiate custom-call hlofuse.geqrf; give it a rule with hlo_custom_gradient");
+  a = hlo_parameter(b, 0, HLO_F32, DIMS(2, 3), NULL);
+  expect_error(
+      slope(hlo_get_tuple_element(hlo_svd(a, HLO_SVD_FULL), 2), a),
+      "cannot differentiate custom-call hlofuse.svd by vectors that are full and not thin");
 }
 
 Test(gradient, misuse_is_an_error) {

@@ -1,6 +1,5 @@
 // The rules of Fourier transforms and of the matrix solvers.
-#include "builder/state.h"
-#include "client_lib/gradient/backward.h"
+#include "client_lib/gradient/matrices.h"
 
 // The matrix of a transform is symmetric. In a real signal's spectrum, each frequency but 0 and
 // n / 2 stands for two.
@@ -29,47 +28,15 @@ void hlo_backward_fft(const hlo_turn *t) {
   hlo_give(t, 0, hlo_divide_parts(spectrum, divisor));
 }
 
-// These work on each matrix in the last two dimensions.
-
-static hlo_op *transposed(hlo_op *a) {
-  int rank = hlo_op_rank(a);
-  int64_t order[HLO_MAX_RANK];
-  for (int i = 0; i < rank; i++) order[i] = i < rank - 2 ? i : 2 * rank - 3 - i;
-  return hlo_transpose(a, rank, order);
-}
-
-static hlo_op *product(hlo_op *a, hlo_op *b) {
-  int rank = hlo_op_rank(a);
-  hlo_ints batch = hlo_ints_or_in_order(rank - 2, NULL);
-  hlo_dot_config config = {batch, HLO_ONE(rank - 1), batch, HLO_ONE(rank - 2),
-                           .precision = {HLO_PRECISION_HIGHEST, HLO_PRECISION_HIGHEST}};
-  return hlo_dot_general(a, b, &config);
-}
-
-// Keeps the elements whose row compares so with their column.
-static hlo_op *triangle(hlo_draft d, hlo_op *a, hlo_direction direction) {
-  const hlo_shape *shape = hlo_built(d, a)->shape;
-  hlo_op *row = hlo_iota(d.b, HLO_S64, shape->rank, shape->dims, shape->rank - 2);
-  hlo_op *column = hlo_iota(d.b, HLO_S64, shape->rank, shape->dims, shape->rank - 1);
-  return hlo_masked(hlo_compare(row, column, direction, false), a);
-}
-
-// The lower triangle, with half the diagonal.
-static hlo_op *lower_half(hlo_draft d, hlo_op *a) {
-  hlo_op *diagonal = hlo_mul(triangle(d, a, HLO_EQ), hlo_scalar_like(a, 0.5));
-  return hlo_add(triangle(d, a, HLO_GT), diagonal);
-}
-
-// dL = L lower_half(L^-1 dA L^-H), and the triangle of A that is read stands for both.
+// dL = L half(L^-1 dA L^-H). An upper factor is the transpose of the transpose's lower one.
 void hlo_backward_cholesky(const hlo_turn *t) {
-  hlo_draft d = t->to.d;
   bool is_lower = hlo_op_number(t->op, HLO_CHOLESKY_LOWER);
   hlo_op *l = is_lower ? t->op : transposed(t->op), *g = is_lower ? t->g : transposed(t->g);
-  l = triangle(d, l, HLO_GE);
-  hlo_op *s = lower_half(d, product(transposed(l), triangle(d, g, HLO_GE)));
+  l = triangle(l, HLO_GE);
+  hlo_op *s = half(product(transposed(l), triangle(g, HLO_GE)), true);
   s = hlo_triangular_solve(l, s, true, true, false, HLO_TRANSPOSE);
   s = hlo_triangular_solve(hlo_conjugate(l), s, false, true, false, HLO_NO_TRANSPOSE);
-  s = lower_half(d, hlo_add(s, hlo_conjugate(transposed(s))));
+  s = by_triangle(s, true);
   hlo_give(t, 0, is_lower ? s : transposed(s));
 }
 
@@ -88,5 +55,5 @@ void hlo_backward_triangular_solve(const hlo_turn *t) {
   if (form != HLO_NO_TRANSPOSE) by_a = transposed(by_a);
   if (form == HLO_ADJOINT) by_a = hlo_conjugate(by_a);
   static const hlo_direction read[2][2] = {{HLO_LE, HLO_LT}, {HLO_GE, HLO_GT}};
-  hlo_give(t, 0, triangle(t->to.d, by_a, read[is_lower][is_unit]));
+  hlo_give(t, 0, triangle(by_a, read[is_lower][is_unit]));
 }

@@ -66,8 +66,9 @@ hlo_backward_rule *hlo_backward_rule_of(hlo_opcode opcode) {
     case HLO_OP_MAP: return hlo_backward_map;
     case HLO_OP_CONDITIONAL: return hlo_backward_conditional;
     case HLO_OP_WHILE: return hlo_backward_while;
+    case HLO_OP_CUSTOM_CALL: return hlo_backward_custom_call;
 
-    case HLO_OP_LOOKUP: case HLO_OP_CUSTOM_CALL: return refuse;
+    case HLO_OP_LOOKUP: return refuse;
     default: return NULL;
   }
   // clang-format on

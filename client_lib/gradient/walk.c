@@ -8,9 +8,10 @@ static bool has_gradient(const hlo_leaf *leaves, int count) {
 }
 
 void hlo_refuse(const hlo_turn *t, const char *detail) {
-  const char *label = t->op->label;
-  hlo_job_fail(t->to.d.job, HLO_UNSUPPORTED, "%s%scannot differentiate %s%s", label ? label : "",
-               label ? ": " : "", hlo_op_table[t->op->opcode].name, detail);
+  const char *label = t->op->label, *target = t->op->custom ? t->op->custom->target.name : NULL;
+  hlo_job_fail(t->to.d.job, HLO_UNSUPPORTED, "%s%scannot differentiate %s%s%s%s",
+               label ? label : "", label ? ": " : "", hlo_op_table[t->op->opcode].name,
+               target ? " " : "", target ? target : "", detail);
 }
 
 void hlo_walk_back(hlo_backward to, const hlo_module *module, const hlo_op *root,
@@ -29,6 +30,8 @@ void hlo_walk_back(hlo_backward to, const hlo_module *module, const hlo_op *root
     hlo_turn turn = {to, values[id], leaves[id], operands, leaves[id]->gradient};
     hlo_backward_rule *rule = hlo_backward_rule_of(op->opcode);
     if (!rule) hlo_refuse(&turn, "");
+    if (op->callee_count && hlo_op_has_side_effect(op))
+      hlo_refuse(&turn, " with a side effect inside, which its gradient would repeat");
     rule(&turn);
     hlo_built(to.d, NULL);
   }
@@ -42,6 +45,7 @@ static hlo_op *replay_op(hlo_rewriter *r, const hlo_op *op, void *arguments) {
 hlo_op **hlo_replay(hlo_draft d, const hlo_module *module, hlo_op *const *arguments) {
   hlo_builder_retain(d.b, module);
   hlo_rewriter r = hlo_rewriter_into(d, module);
+  if (module->has_side_effects) hlo_rewriter_keep_all(&r);
   hlo_rewriter_walk(&r, replay_op, (void *)arguments);
   return r.mapped;
 }

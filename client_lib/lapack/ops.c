@@ -1,6 +1,7 @@
 // The factorisations in the builder, and the two solvers that the CPU hands to LAPACK.
 #include "builder/custom_call.h"
 #include "builder/state.h"
+#include "client_lib/gradient/factorisations.h"
 #include "client_lib/lapack/lapack.h"
 #include "client_lib/lapack/signature.h"
 #include "hlofuse/factorisations.h"
@@ -68,7 +69,8 @@ hlo_op *hlo_qr(hlo_op *a, bool full) {
   hlo_op *is_upper = hlo_le(hlo_iota(b, HLO_S32, rank, dims, rank - 2),
                             hlo_iota(b, HLO_S32, rank, dims, rank - 1));
   hlo_op *r = hlo_select(is_upper, packed, hlo_scalar_like(packed, 0));
-  return r ? hlo_tuple(b, 2, (hlo_op *[]){q, resized(r, rank - 2, inner)}) : NULL;
+  if (!r) return NULL;
+  return hlo_qr_with_gradient(a, hlo_tuple(b, 2, (hlo_op *[]){q, resized(r, rank - 2, inner)}));
 }
 
 bool hlo_lapack_speeds_up(hlo_job *job, const hlo_op *op) {
