@@ -12,6 +12,8 @@ const hlo_module *hlo_prepare_custom_calls(hlo_job *job, const hlo_module *modul
 // `module` itself. With `keeps_routines`, it leaves the ops of fusion/routine.h, and makes sorts
 // from them.
 const hlo_module *hlo_expand(hlo_job *job, const hlo_module *module, bool keeps_routines);
+// The same for a device that `is_gpu`.
+const hlo_module *hlo_expand_for_gpu(hlo_job *job, const hlo_module *module);
 // Leaves no complex type and no token, in the module or its callees. Each parameter and result
 // keeps its bytes.
 const hlo_module *hlo_lower_types(hlo_job *job, const hlo_module *module);

@@ -40,6 +40,7 @@ hlo_cl_traits hlo_cl_describe(hlo_job *job, cl_device_id id) {
       .doubles = strstr(query_any(job, id, CL_DEVICE_EXTENSIONS), "cl_khr_fp64") != NULL,
       .exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
       .max_kernel_buffers = pointers < INT_MAX ? (int)pointers : INT_MAX,
+      .compute_units = (int)QUERY(cl_uint, CL_DEVICE_MAX_COMPUTE_UNITS),
       .max_group_size = group < first_dimension ? group : first_dimension,
       .max_allocation = QUERY(cl_ulong, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
   };

@@ -57,8 +57,8 @@ static void release_program(void *program) { clReleaseProgram(program); }
 static void release_kernel(void *handle) { clReleaseKernel(handle); }
 
 static hlo_unit *lower(hlo_job *job, const hlo_device *device, hlo_program *program) {
-  const size_t *most_items = &((const hlo_cl_device *)device)->traits.max_group_size;
-  return hlo_program_lower(job, program, (hlo_target){0}, hlo_gpu_schedule, most_items);
+  const hlo_cl_traits *traits = &((const hlo_cl_device *)device)->traits;
+  return hlo_gpu_lower(job, program, traits->max_group_size, traits->compute_units);
 }
 
 void hlo_cl_dump(hlo_job *job, hlo_device *device, hlo_program *program, hlo_dump_stage stage,

@@ -16,7 +16,7 @@ typedef struct hlo_cl_traits {
   const char *name, *description;  // the latter also says what it lacks
   bool usable;                     // it is little-endian and compiles OpenCL C 1.2
   bool doubles, exact_division;
-  int max_kernel_buffers;
+  int max_kernel_buffers, compute_units;
   size_t max_group_size;
   cl_ulong max_allocation;
 } hlo_cl_traits;

@@ -2,12 +2,12 @@
 #include "gpu_emitter/schedule.h"
 
 #include "fusion/kernel/reductions.h"
+#include "fusion/routine.h"
 #include "gpu_emitter/emitter.h"
 
 // Past this many instructions a kernel calls its math functions, which keeps the source short and
 // leaves inlining to the driver. Not tuned on a GPU.
 enum { LONG_KERNEL = 256 };
-enum { USUAL_UNITS = 128 };
 
 static int choose_lanes(const hlo_stages *stages) {
   const hlo_values *buffers = &stages->graph->arguments;
@@ -29,7 +29,7 @@ static hlo_schedule schedule_reductions(const hlo_stages *stages, hlo_gpu_budget
   if (product.stages) return product;
   hlo_schedule plain = hlo_schedule_reductions(
       stages, (hlo_budget){.lanes = budget.lanes, .accumulators = 1, .items = budget.items});
-  hlo_schedule columns = hlo_gpu_schedule_columns(&plain, budget);
+  hlo_schedule columns = hlo_gpu_schedule_columns(&plain, stages->reduces_columns, budget);
   return columns.stages ? columns : plain;
 }
 
@@ -47,11 +47,33 @@ static hlo_schedule schedule_elements(const hlo_stages *stages, hlo_gpu_budget b
   return schedule;
 }
 
-hlo_schedule hlo_gpu_schedule(const hlo_stages *stages, const void *context) {
-  hlo_gpu_budget budget = {choose_lanes(stages), HLO_GPU_GROUP_SIZE, USUAL_UNITS};
-  while ((size_t)budget.items > *(const size_t *)context) budget.items /= 2;
+static hlo_schedule schedule_kernel(const hlo_stages *stages, const void *context) {
+  hlo_gpu_budget budget = *(const hlo_gpu_budget *)context;
+  budget.lanes = choose_lanes(stages);
   if (hlo_has_inner_axes(stages)) return schedule_reductions(stages, budget);
   hlo_schedule schedule = schedule_elements(stages, budget);
   schedule.share_calls = is_long(stages);
   return schedule;
+}
+
+static const hlo_op *root_of(const hlo_launch *launch) { return launch->fusion->callees[0]->root; }
+
+hlo_unit *hlo_gpu_lower(hlo_job *job, hlo_program *program, size_t max_group_size, int units) {
+  hlo_gpu_budget budget = {.items = HLO_GPU_GROUP_SIZE, .units = units};
+  while ((size_t)budget.items > max_group_size) budget.items /= 2;
+  hlo_launch *launches = program->launches.at;
+  for (int i = 0; i < program->launches.count; i++)
+    launches[i].is_routine |= hlo_is_key_selection(root_of(&launches[i]));
+  hlo_unit *unit = hlo_program_lower(job, program, (hlo_target){0}, schedule_kernel, &budget);
+
+  // Here a routine is a kernel like any other.
+  for (int i = 0; i < program->launches.count; i++) {
+    if (!hlo_is_key_selection(root_of(&launches[i]))) continue;
+    hlo_function *kernel = hlo_gpu_selection(unit, root_of(&launches[i]), budget.items);
+    launches[i].is_routine = false;
+    launches[i].kernel = unit->kernels.count;
+    kernel->name = hlo_format(job, "select_%d", unit->kernels.count);
+    HLO_PUSH(job, unit->kernels, kernel);
+  }
+  return unit;
 }

@@ -1,4 +1,4 @@
-// The schedules that hlo_gpu_schedule chooses among, and what they share.
+// The schedules that hlo_gpu_lower chooses among, and what they share.
 #ifndef HLO_GPU_EMITTER_SCHEDULE_H
 #define HLO_GPU_EMITTER_SCHEDULE_H
 
@@ -14,7 +14,9 @@ typedef struct hlo_gpu_budget {
 typedef hlo_schedule hlo_gpu_scheduler(const hlo_stages *stages, hlo_gpu_budget budget);
 hlo_gpu_scheduler hlo_gpu_schedule_product, hlo_gpu_schedule_transposition;
 // For reductions that `plain` leaves to too few work-items, each with all the terms of its results.
-hlo_schedule hlo_gpu_schedule_columns(const hlo_schedule *plain, hlo_gpu_budget budget);
+// `spreads` is the kernel's `reduces_columns`.
+hlo_schedule hlo_gpu_schedule_columns(const hlo_schedule *plain, bool spreads,
+                                      hlo_gpu_budget budget);
 
 // ---- tiles.c
 

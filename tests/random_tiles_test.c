@@ -1,5 +1,6 @@
 // Seeded random kernels whose results a work-group shares on OpenCL: long reductions down columns,
-// and transposes. Elements are small whole numbers, so every order of summing gives the same bits.
+// transposes, sorted rows and long scatters. Elements are small whole numbers, so every order of
+// summing gives the same bits.
 #include "fusion/expand/arrays.h"
 #include "hlofuse/library.h"
 #include "tests/support/trial.h"
@@ -42,6 +43,68 @@ TEST_ON_BACKENDS(random_tiles, transposes_match_the_evaluator) {
     hlo_op *x = hlo_transpose(whole_numbers(t, type_for(seed), dims), HLO_INTS(0, 2, 1));
     hlo_op *y = whole_numbers(t, type_for(seed), (int64_t[]){dims[0], dims[2], dims[1]});
     trial_result(t, seed % 2 ? hlo_sub(x, y) : x, "turned");
+    trial_check(t, on);
+  }
+}
+
+TEST_ON_BACKENDS(random_tiles, spread_columns_match_the_evaluator) {
+  static const int64_t widths[CASES] = {64, 17, 37, 24, 130, 32, 16, 50};
+  for (int seed = 0; seed < CASES; seed += 2) {
+    if (!backend_takes(on, seed)) continue;
+    trial *t = trial_create((uint64_t)seed, "spread");
+    int64_t dims[] = {1 + seed % 3, 9 + sample_below(&t->random, 150), widths[seed]};
+    hlo_op *x = whole_numbers(t, type_for(seed), dims);
+    hlo_op *greatest = hlo_reduce_max(x, HLO_INTS(1), true);
+    if (seed % 4) trial_result(t, greatest, "greatest");
+    x = hlo_sub(x, greatest);
+    trial_result(t, hlo_mul(x, hlo_reduce_sum(x, HLO_INTS(1), true)), "spread");
+    trial_check(t, on);
+  }
+}
+
+// With only seven values, nearly every place is decided by a tie.
+TEST_ON_BACKENDS(random_tiles, top_k_matches_the_evaluator) {
+  static const struct {
+    int64_t rows, length, k;
+  } cases[] = {{70, 5, 5}, {1, 2100, 7}, {3, 300, 300}, {1, 4200, 3}, {9, 1, 1}};
+  for (int seed = 0; seed < HLO_COUNT(cases); seed++) {
+    if (!backend_takes(on, seed)) continue;
+    trial *t = trial_create((uint64_t)seed, "top-k");
+    hlo_op *x =
+        whole_numbers(t, type_for(seed), (int64_t[]){1, cases[seed].rows, cases[seed].length});
+    hlo_op *best = hlo_topk(x, cases[seed].k, seed % 2);
+    trial_result(t, hlo_get_tuple_element(best, 0), "values");
+    trial_result(t, hlo_get_tuple_element(best, 1), "places");
+    trial_check(t, on);
+  }
+}
+
+TEST_ON_BACKENDS(random_tiles, long_scatters_match_the_evaluator) {
+  static const hlo_opcode combiners[] = {HLO_OP_ADD, HLO_OP_MAX, HLO_OP_ADD, HLO_OP_AND,
+                                         HLO_OP_MIN};
+  for (int seed = 0; seed < HLO_COUNT(combiners); seed++) {
+    if (!backend_takes(on, seed)) continue;
+    trial *t = trial_create((uint64_t)seed, "scatter");
+    hlo_type type = type_for(seed);
+    int64_t count = (seed == 2 ? 130 : 600) + sample_below(&t->random, 100), width = 1 + seed;
+    hlo_op *table = whole_numbers(t, type, (int64_t[]){3, 1, width});
+    hlo_op *updates = whole_numbers(t, type, (int64_t[]){count, 1, width});
+    hlo_op *indices =
+        hlo_reshape(whole_numbers(t, HLO_S32, (int64_t[]){count, 1, 1}), HLO_INTS(count));
+    hlo_indexing indexing = {.window_dims = {HLO_INTS(1, 2)},
+                             .collapsed_dims = {HLO_INTS(0)},
+                             .index_map = {HLO_INTS(0)},
+                             .index_vector_dim = 1};
+    hlo_builder *b = NULL;
+    hlo_module *combiner = NULL;
+    ASSERT_SUCCEEDS(hlo_builder_create("combine", &b, &error));
+    hlo_op *old = hlo_parameter(b, 0, type, 0, NULL, NULL);
+    hlo_op *root = trial_apply(combiners[seed], old, hlo_parameter(b, 1, type, 0, NULL, NULL));
+    ASSERT_SUCCEEDS(hlo_builder_finish(b, root, &combiner, &error));
+    trial_result(t, hlo_scatter(t->b, 1, &table, indices, &updates, combiner, &indexing, false),
+                 "table");
+    hlo_module_destroy(combiner);
+    hlo_builder_destroy(b);
     trial_check(t, on);
   }
 }

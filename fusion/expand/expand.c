@@ -6,7 +6,7 @@
 #include "fusion/routine.h"
 
 typedef struct expander {
-  bool keeps_routines;
+  bool keeps_routines, on_gpu;
   hlo_map done;
   struct expander *for_callees;  // of ops other than calls and control flow: no routine runs there
 } expander;
@@ -27,7 +27,14 @@ static bool is_empty(const hlo_op *op) {
 
 // NULL for an op that stays.
 static hlo_expansion *expansion_of(const expander *e, const hlo_op *op) {
-  if (e->keeps_routines) {
+  if (e->on_gpu) {
+    if (hlo_is_key_selection(op) && hlo_has_short_rows(op) && !is_empty(op)) return NULL;
+    if (op->opcode == HLO_OP_TOPK && hlo_needs_only_short_rows(op))
+      return hlo_expand_topk_by_short_rows;
+    if (op->opcode == HLO_OP_SORT && hlo_needs_only_short_rows(op)) return hlo_expand_sort_by_key;
+    if (op->opcode == HLO_OP_SCATTER)
+      return hlo_is_long_scatter(op, true) ? hlo_expand_long_scatter_on_gpu : NULL;
+  } else if (e->keeps_routines) {
     if (hlo_is_routine(op) && !is_empty(op)) return NULL;
     if (hlo_sums_rows(op)) return hlo_expand_row_sums;
     if (op->opcode == HLO_OP_TOPK) return hlo_expand_topk_by_key;
@@ -42,7 +49,7 @@ static hlo_expansion *expansion_of(const expander *e, const hlo_op *op) {
       return hlo_is_argmax(op)        ? hlo_expand_argmax
              : hlo_is_long_reduce(op) ? hlo_expand_long_reduce
                                       : NULL;
-    case HLO_OP_SCATTER: return hlo_is_long_scatter(op) ? hlo_expand_long_scatter : NULL;
+    case HLO_OP_SCATTER: return hlo_is_long_scatter(op, false) ? hlo_expand_long_scatter : NULL;
     case HLO_OP_REDUCE_WINDOW: return hlo_is_long_scan(op) ? hlo_expand_scan : NULL;
     case HLO_OP_BITCAST_CONVERT: return changes_width(op) ? hlo_expand_bitcast : NULL;
     case HLO_OP_RNG_BIT_GENERATOR: return hlo_expand_rng;
@@ -99,4 +106,9 @@ const hlo_module *hlo_expand(hlo_job *job, const hlo_module *module, bool keeps_
   expander plain = {.for_callees = &plain},
            keeping = {.keeps_routines = true, .for_callees = &plain};
   return expand_module(job, keeps_routines ? &keeping : &plain, module);
+}
+
+const hlo_module *hlo_expand_for_gpu(hlo_job *job, const hlo_module *module) {
+  expander plain = {.for_callees = &plain}, gpu = {.on_gpu = true, .for_callees = &plain};
+  return expand_module(job, &gpu, module);
 }

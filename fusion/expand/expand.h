@@ -15,6 +15,12 @@ hlo_expansion hlo_expand_map, hlo_expand_sort, hlo_expand_topk, hlo_expand_selec
 // These give ops of fusion/routine.h.
 hlo_expansion hlo_expand_sort_by_key, hlo_expand_topk_by_key, hlo_expand_row_sums;
 
+// The same for a device whose routine takes only short rows, and whether a sort or a top-k can be
+// made of such.
+hlo_expansion hlo_expand_topk_by_short_rows;
+bool hlo_needs_only_short_rows(const hlo_op *op);
+bool hlo_has_short_rows(const hlo_op *topk);
+
 // Whether a reduce-window is one for hlo_expand_scan, a reduce one for hlo_expand_argmax, and a
 // sort one for hlo_expand_sort_by_key.
 bool hlo_is_long_scan(const hlo_op *op);
@@ -31,8 +37,8 @@ bool hlo_is_long_reduce(const hlo_op *op);
 hlo_expansion hlo_expand_long_reduce;
 
 // Whether a scatter may take its updates in any order, and has many for each element.
-bool hlo_is_long_scatter(const hlo_op *op);
-hlo_expansion hlo_expand_long_scatter;
+bool hlo_is_long_scatter(const hlo_op *op, bool on_gpu);
+hlo_expansion hlo_expand_long_scatter, hlo_expand_long_scatter_on_gpu;
 
 // The unsigned type of the same width.
 hlo_type hlo_type_unsigned(hlo_type type);

@@ -94,6 +94,8 @@ static hlo_op *keys_of(hlo_op *x, bool in_total_order, bool descends) {
 }
 
 // The places of the k least keys along an axis, laid out as by hlo_around_axis.
+typedef hlo_op *selector(hlo_draft d, hlo_op *keys, int axis, int64_t k);
+
 static hlo_op *places_of_least(hlo_draft d, hlo_op *keys, int axis, int64_t k) {
   hlo_op *rows = hlo_transpose(hlo_around_axis(d, keys, axis), HLO_INTS(0, 2, 1));
   hlo_op *places = hlo_get_tuple_element(hlo_topk(rows, k, false), 1);
@@ -123,10 +125,70 @@ hlo_op *hlo_expand_sort_by_key(hlo_draft d, const hlo_op *op) {
   return count == 1 ? sorted[0] : hlo_tuple(d.b, count, sorted);
 }
 
-hlo_op *hlo_expand_topk_by_key(hlo_draft d, const hlo_op *op) {
+static hlo_op *expand_topk(hlo_draft d, const hlo_op *op, selector *select) {
   hlo_op *x = op->operands[0], *keys = keys_of(x, true, hlo_op_number(op, HLO_TOPK_LARGEST));
   int axis = x->shape->rank - 1;
-  hlo_op *places = places_of_least(d, keys, axis, hlo_op_number(op, HLO_TOPK_K));
+  hlo_op *places = select(d, keys, axis, hlo_op_number(op, HLO_TOPK_K));
   const hlo_shape *like = op->shape->tuple[0];
   return hlo_tuple(d.b, HLO_OPS(fetch(d, x, axis, places, like), hlo_reshape_like(places, like)));
+}
+
+hlo_op *hlo_expand_topk_by_key(hlo_draft d, const hlo_op *op) {
+  return expand_topk(d, op, places_of_least);
+}
+
+// ---- Short rows
+
+// A short row's keys fit the memory that a GPU's work-group shares. A long row is cut into parts
+// with few winners each: a shorter part is sorted in fewer steps.
+enum { SHORT_ROW_BYTES = 16 << 10, SHORTEST_PART = 512, FEWEST_LOSERS = 3 };
+
+static int64_t longest_short_row(hlo_type compared) {
+  return SHORT_ROW_BYTES / (hlo_type_size(compared) == 8 ? 8 : 4);
+}
+
+static int64_t part_length(int64_t k) {
+  int64_t length = SHORTEST_PART;
+  while (length < (1 + FEWEST_LOSERS) * k) length *= 2;
+  return length;
+}
+
+bool hlo_has_short_rows(const hlo_op *topk) {
+  const hlo_shape *shape = topk->operands[0]->shape;
+  return shape->dims[shape->rank - 1] <= longest_short_row(shape->type);
+}
+
+bool hlo_needs_only_short_rows(const hlo_op *op) {
+  const hlo_shape *shape = op->operands[0]->shape;
+  if (op->opcode == HLO_OP_TOPK)
+    return hlo_has_short_rows(op) ||
+           hlo_op_number(op, HLO_TOPK_K) <= longest_short_row(shape->type) / (1 + FEWEST_LOSERS);
+  return hlo_sorts_by_key(op) &&
+         shape->dims[hlo_op_number(op, HLO_SORT_DIMENSION)] <=
+             longest_short_row(op->callees[0]->root->operands[0]->shape->type);
+}
+
+// The winners of each part meet in the next round. They stay in order, so ties go as in one row,
+// and the padding loses them all.
+static hlo_op *places_in_rounds(hlo_draft d, hlo_op *keys, int axis, int64_t k) {
+  keys = hlo_around_axis(d, keys, axis);
+  hlo_op *origins = NULL;
+  int64_t rows = keys->shape->dims[0], part = part_length(k);
+  while (keys->shape->dims[1] > longest_short_row(keys->shape->type)) {
+    int64_t length = keys->shape->dims[1], parts = (length + part - 1) / part;
+    keys = hlo_pad_axis(d, keys, hlo_not(hlo_scalar_like(keys, 0)), 1, 0, parts * part - length);
+    hlo_op *winners = hlo_topk(hlo_reshape(keys, HLO_INTS(rows, parts, part)), k, false);
+    hlo_op *start = hlo_iota(d.b, HLO_S32, HLO_INTS(rows, parts, k), 1);
+    start = hlo_mul(start, hlo_scalar_like(start, (double)part));
+    hlo_op *places = hlo_add(start, hlo_get_tuple_element(winners, 1));
+    places = hlo_built(d, hlo_reshape(places, HLO_INTS(rows, parts * k, 1)));
+    origins = origins ? hlo_built(d, fetch(d, origins, 1, places, places->shape)) : places;
+    keys = hlo_built(d, hlo_reshape_like(hlo_get_tuple_element(winners, 0), places->shape));
+  }
+  hlo_op *places = places_of_least(d, keys, 1, k);
+  return origins ? hlo_built(d, fetch(d, origins, 1, places, places->shape)) : places;
+}
+
+hlo_op *hlo_expand_topk_by_short_rows(hlo_draft d, const hlo_op *op) {
+  return expand_topk(d, op, places_in_rounds);
 }

@@ -1,6 +1,8 @@
-// Shares a long scatter of sums, or the like, among threads. The updates are cut into parts, each
-// part is scattered into a table of its own, and the tables are combined in order. The number of
-// parts follows from the shapes alone, so the bits do not depend on the threads.
+// Shares a long scatter of sums, or the like, among threads or work-items. The updates are cut into
+// parts, each part is scattered into a table of its own, and the tables are combined in order. The
+// number of parts follows from the shapes alone, so the bits do not depend on the threads.
+#include <math.h>
+
 #include "fusion/expand/expand.h"
 
 enum {
@@ -22,7 +24,19 @@ static int64_t part_count(const hlo_op *scatter) {
   return parts;
 }
 
-bool hlo_is_long_scatter(const hlo_op *op) {
+// A work-item waits for memory at each update, in which time a GPU could have filled and read back
+// this many bytes of tables. The two times are made equal.
+enum { BYTES_PER_WAIT = 1 << 19, MOST_TABLE_BYTES = 32 << 20, FEWEST_FOR_AN_ITEM = 32 };
+
+static int64_t gpu_part_count(const hlo_op *scatter) {
+  const hlo_shape *updates = scatter->operands[2]->shape;
+  if (!updates->element_count || !scatter->shape->element_count) return 0;
+  double count = (double)updates->dims[0], bytes = (double)hlo_shape_bytes(scatter->shape);
+  double parts = fmin(sqrt(count * BYTES_PER_WAIT / bytes), MOST_TABLE_BYTES / bytes);
+  return (int64_t)(count / fmax(ceil(count / parts), FEWEST_FOR_AN_ITEM));
+}
+
+bool hlo_is_long_scatter(const hlo_op *op, bool on_gpu) {
   const hlo_shape *indices = op->operands[1]->shape, *updates = op->operands[2]->shape;
   const hlo_ints *lists = op->attributes;
   // A partial sum in a narrow type would be rounded in another order than its terms.
@@ -33,7 +47,8 @@ bool hlo_is_long_scatter(const hlo_op *op) {
          indices->rank < HLO_MAX_RANK && updates->rank < HLO_MAX_RANK &&
          // The first dimensions of the indices and the updates count the same thing.
          hlo_op_number(op, HLO_INDEXING_VECTOR_DIM) > 0 &&
-         !hlo_ints_contain(lists[HLO_INDEXING_WINDOW_DIMS], 0) && part_count(op) >= FEWEST_PARTS;
+         !hlo_ints_contain(lists[HLO_INDEXING_WINDOW_DIMS], 0) &&
+         (on_gpu ? gpu_part_count : part_count)(op) >= FEWEST_PARTS;
 }
 
 // The list with `added` more dimensions before those that it names, and `first` in front, if that
@@ -59,11 +74,23 @@ static hlo_op *neutral_table(hlo_draft d, hlo_op *operand, hlo_opcode combiner) 
   return hlo_filled(d, operand->shape->type, operand->shape, combiner == HLO_OP_MUL ? 1 : -0.0);
 }
 
-hlo_op *hlo_expand_long_scatter(hlo_draft d, const hlo_op *op) {
+// All the tables as one, by a reduction.
+static hlo_op *combined(hlo_draft d, hlo_op *tables, const hlo_module *combiner) {
+  hlo_opcode opcode = hlo_reorderable_op(combiner)->opcode;
+  hlo_op *zero = hlo_scalar_like(tables, -0.0), *identity = zero;
+  bool is_pred = tables->shape->type == HLO_PRED;
+  if (opcode == HLO_OP_MUL) identity = hlo_scalar_like(tables, 1);
+  if (opcode == HLO_OP_AND) identity = hlo_not(zero);
+  if (opcode == HLO_OP_MIN || (opcode == HLO_OP_MAX && !is_pred))
+    identity = hlo_scalar_like(tables, opcode == HLO_OP_MIN ? INFINITY : -INFINITY);
+  return hlo_built(d, hlo_reduce(d.b, 1, &tables, &identity, combiner, HLO_INTS(0)));
+}
+
+static hlo_op *scatter_in_parts(hlo_draft d, const hlo_op *op, int64_t parts) {
   const hlo_ints *lists = op->attributes;
   hlo_op *result = op->operands[0], *indices = op->operands[1], *updates = op->operands[2];
   hlo_opcode combiner = hlo_reorderable_op(op->callees[0])->opcode;
-  int64_t parts = part_count(op), bytes = hlo_shape_bytes(op->shape);
+  int64_t bytes = hlo_shape_bytes(op->shape);
   int64_t spaced[] = {parts, bytes < SMALL_TABLE_BYTES ? 2 + (GAP_BYTES - 1) / bytes : 1};
   hlo_op *tables = hlo_broadcast(neutral_table(d, result, combiner), 2, spaced);
   hlo_op *parted = in_parts(d, updates, parts);
@@ -77,7 +104,9 @@ hlo_op *hlo_expand_long_scatter(hlo_draft d, const hlo_op *op) {
   tables = hlo_scatter(d.b, 1, &tables, in_parts(d, indices, parts), &parted, op->callees[0],
                        &indexing, false);
   tables = hlo_slice_axis(d, tables, 1, 0, 1);
-  for (int64_t part = 0; part < parts; part++) {
+  if (parts > MOST_PARTS)
+    tables = hlo_broadcast(combined(d, hlo_built(d, tables), op->callees[0]), HLO_INTS(1));
+  for (int64_t part = 0; part < (parts > MOST_PARTS ? 1 : parts); part++) {
     hlo_op *table = hlo_reshape_like(hlo_slice_axis(d, tables, 0, part, part + 1), op->shape);
     result = hlo_apply_to_elements(d, op->callees[0], op->shape,
                                    (hlo_op *[]){result, hlo_built(d, table)});
@@ -89,4 +118,12 @@ hlo_op *hlo_expand_long_scatter(hlo_draft d, const hlo_op *op) {
   rest.operands = (hlo_op *[]){result, hlo_built(d, hlo_slice_axis(d, indices, 0, done, length)),
                                hlo_built(d, hlo_slice_axis(d, updates, 0, done, length))};
   return hlo_draft_add(d, &rest);
+}
+
+hlo_op *hlo_expand_long_scatter(hlo_draft d, const hlo_op *op) {
+  return scatter_in_parts(d, op, part_count(op));
+}
+
+hlo_op *hlo_expand_long_scatter_on_gpu(hlo_draft d, const hlo_op *op) {
+  return scatter_in_parts(d, op, gpu_part_count(op));
 }

@@ -21,8 +21,11 @@ static val item_place(hlo_function *kernel, int spacing, int64_t count, val guar
                                           .operands = &guard});
 }
 
-// Begins a loop that has one trip if `room` is positive, and otherwise none.
-static val begin_guard(val room) {
+val hlo_item_number(hlo_function *kernel) {
+  return item_place(kernel, 1, kernel->item_count, NULL);
+}
+
+val hlo_begin_guard(val room) {
   return hlo_ir_begin_loop(lesser(greater(room, word(room, 0)), word(room, 1)));
 }
 
@@ -32,7 +35,7 @@ val hlo_enter_items(hlo_loop loop, hlo_tile *tile) {
   int64_t trips = hlo_ceil_div(tile->size, loop.step);
   int64_t places = loop.wraps ? trips : kernel->item_count / spacing;
   val room = hlo_index_add(tile->span, -loop.step, item_place(kernel, spacing, places, NULL));
-  val guard = room->low > 0 ? NULL : begin_guard(room);
+  val guard = room->low > 0 ? NULL : hlo_begin_guard(room);
   // The position depends on the guard, so that no read is hoisted out of it.
   val place = item_place(kernel, spacing, trips < places ? trips : places, guard);
   val span = hlo_index_constant(kernel, loop.step);
@@ -42,7 +45,7 @@ val hlo_enter_items(hlo_loop loop, hlo_tile *tile) {
   return guard;
 }
 
-static val common_array(hlo_function *kernel, hlo_type type, int64_t size, uint64_t name) {
+val hlo_common_array(hlo_function *kernel, hlo_type type, int64_t size, uint64_t name) {
   return hlo_ir_make(
       kernel, &(hlo_value){.primitive = HLO_IR_COMMON, .type = type, .size = size, .bits = name});
 }
@@ -68,10 +71,10 @@ void hlo_gather_shares(hlo_emitter *e, const hlo_value *reduction, const hlo_sto
   hlo_function *kernel = e->copier.into;
   int parts = hlo_combiner_of(reduction)->count, items = kernel->item_count;
   int64_t lanes = e->point->lanes;
-  val *arrays = HLO_NEW(kernel->unit->job, val, parts), item = item_place(kernel, 1, items, NULL);
+  val *arrays = HLO_NEW(kernel->unit->job, val, parts), item = hlo_item_number(kernel);
   val own = hlo_index_add(hlo_emit_lane(e), lanes, item);
   for (int i = 0; i < parts; i++) {
-    arrays[i] = common_array(kernel, shares[i].array->type, items * lanes, 2 * (uint64_t)i);
+    arrays[i] = hlo_common_array(kernel, shares[i].array->type, items * lanes, 2 * (uint64_t)i);
     hlo_emit_store_at(e, arrays[i], own,
                       hlo_emit_load(e, &shares[i], reduction->operands[i]->type));
   }
@@ -80,7 +83,7 @@ void hlo_gather_shares(hlo_emitter *e, const hlo_value *reduction, const hlo_sto
   int holders = items;
   while (holders > LAST_SHARES * spacing) {
     holders /= SHARES_IN_A_STEP;
-    val guard = begin_guard(sub(word(item, (uint64_t)holders), item));
+    val guard = hlo_begin_guard(sub(word(item, (uint64_t)holders), item));
     val *sums = add_shares(e, reduction, arrays, own, SHARES_IN_A_STEP, holders * lanes);
     for (int i = 0; i < parts; i++) hlo_emit_store_at(e, arrays[i], own, sums[i]);
     hlo_ir_end_loop(guard);
@@ -100,8 +103,9 @@ hlo_storage hlo_common_storage(hlo_function *kernel, const hlo_stage *stage,
   int64_t width = start->tiles[loops[1].axis].size, strides[] = {width + HLO_COMMON_PADDING, 1};
   // The odd name keeps it apart from the arrays for shares.
   return (hlo_storage){
-      common_array(kernel, hlo_memory_type(x->type), start->tiles[loops[0].axis].size * strides[0],
-                   2 * (uint64_t)(stage->layout[1] + HLO_MAX_AXES * (int64_t)x->id) + 1),
+      hlo_common_array(kernel, hlo_memory_type(x->type),
+                       start->tiles[loops[0].axis].size * strides[0],
+                       2 * (uint64_t)(stage->layout[1] + HLO_MAX_AXES * (int64_t)x->id) + 1),
       HLO_COPY(job, hlo_loop, loops, 2),
       2,
       HLO_COPY(job, int64_t, strides, 2),

@@ -5,7 +5,12 @@
 
 #include "fusion/kernel/emit.h"
 
+hlo_value *hlo_item_number(hlo_function *kernel);
+// The same arguments give the same array.
+hlo_value *hlo_common_array(hlo_function *kernel, hlo_type type, int64_t size, uint64_t name);
 void hlo_barrier(hlo_function *kernel);
+// Begins a loop that has one trip if `room` is positive, and otherwise none.
+hlo_value *hlo_begin_guard(hlo_value *room);
 
 // Narrows the tile to the running item's part of it. If some items have none, this begins a loop
 // that they skip, and returns it for the caller to end; otherwise NULL.
