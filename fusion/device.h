@@ -29,8 +29,9 @@ struct hlo_device {
   int max_kernel_buffers;  // operands and results of one fusion; 0 if there is no limit
   bool keeps_rows;         // a task has fast memory enough to make several passes over a row
   bool fast_byte_tables;   // a lookup from 8 bits to 8 bits costs about as much as an addition
-  bool has_routines;       // see fusion/routine.h
-  bool packs_operands;     // dots and convolutions read their operands from packed tiles
+  bool packs_operands;     // a matrix product wants its input padded, and its constants in panels
+  int64_t block_bytes;  // of an array between two dots that is worth a trip of a loop; 0 for never
+  bool has_routines;    // see fusion/routine.h
 
   // Returns the code, which keeps no pointer into the job or the program.
   void *(*compile)(hlo_job *job, hlo_device *device, hlo_program *program, hlo_arena *owner);

@@ -1,12 +1,13 @@
 // The order of the passes.
 #include "fusion/passes.h"
 
-#include "fusion/rewrite.h"
+#include "fusion/products.h"
 
 typedef struct pass {
   const hlo_module *(*run)(hlo_job *job, const hlo_module *module, const struct pass *pass);
   const hlo_device *device;
   const hlo_options *options;
+  bool *changed;
 } pass;
 
 static const hlo_module *run_everywhere(hlo_job *job, const hlo_module *module, pass *p);
@@ -26,7 +27,14 @@ static const hlo_module *run_everywhere(hlo_job *job, const hlo_module *module, 
 }
 
 static const hlo_module *compose(hlo_job *job, const hlo_module *module, const pass *p) {
-  return hlo_tabulate(job, hlo_compose(job, module), p->device, p->options->fast_math);
+  module = hlo_tabulate(job, hlo_compose(job, module), p->device, p->options->fast_math);
+  return hlo_arrange_products(job, module, p->device);
+}
+
+static const hlo_module *block_rows(hlo_job *job, const hlo_module *module, const pass *p) {
+  const hlo_module *blocked = hlo_block_rows(job, module, p->device->block_bytes);
+  *p->changed |= blocked != module;
+  return blocked;
 }
 
 static const hlo_module *fuse(hlo_job *job, const hlo_module *module, const pass *p) {
@@ -40,13 +48,19 @@ const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,
   module = hlo_lower_types(job, module);
   module = hlo_simplify(job, module, options->fast_math);
   if (!options->fusion) return module;
-  return run_everywhere(job, module, &(pass){compose, device, options});
+  // A block of one head may need blocks of its rows.
+  for (bool changed = device->block_bytes; changed;) {
+    changed = false;
+    module = run_everywhere(job, module, &(pass){block_rows, device, options, &changed});
+    if (changed) module = hlo_simplify(job, module, options->fast_math);
+  }
+  return run_everywhere(job, module, &(pass){compose, device, options, NULL});
 }
 
 const hlo_module *hlo_fused_module(hlo_job *job, const hlo_module *module, const hlo_device *device,
                                    const hlo_options *options) {
   const hlo_module *fused = run_everywhere(job, hlo_composed_module(job, module, device, options),
-                                           &(pass){fuse, device, options});
+                                           &(pass){fuse, device, options, NULL});
   // It is new and this job's alone, and has the same arrays for arguments and results.
   ((hlo_module *)fused)->donors = module->donors;
   return fused;
