@@ -38,11 +38,13 @@ static void draw_batch(unsigned short random[3], hlo_buffer *images, hlo_buffer 
 
 enum { FILTER_1, BIAS_1, FILTER_2, BIAS_2, DENSE, BIAS_3, WEIGHTS };
 static const struct {
-  int rank;
+  int fan_in, rank;  // a bias has no fan-in
   int64_t dims[4];
-  int fan_in;  // 0 for a bias
-} layout[WEIGHTS] = {{4, {3, 3, 1, 16}, 9}, {1, {16}, 0},           {4, {3, 3, 16, 32}, 144},
-                     {1, {32}, 0},          {2, {CLASSES, 32}, 32}, {1, {CLASSES}, 0}};
+} layout[WEIGHTS] = {
+    [FILTER_1] = {9, 4, {3, 3, 1, 16}},    [BIAS_1] = {0, 1, {16}},
+    [FILTER_2] = {144, 4, {3, 3, 16, 32}}, [BIAS_2] = {0, 1, {32}},
+    [DENSE] = {32, 2, {CLASSES, 32}},      [BIAS_3] = {0, 1, {CLASSES}},
+};
 
 // The programs' arguments. The state is each weight, and then the velocity of each.
 enum { STATE = 2 * WEIGHTS, IMAGES = STATE, LABELS, ARGUMENTS };

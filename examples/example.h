@@ -3,9 +3,7 @@
 #define EXAMPLES_EXAMPLE_H
 
 #include <err.h>
-#include <hlofuse/gradient.h>
 #include <hlofuse/hlofuse.h>
-#include <hlofuse/library.h>
 #include <string.h>
 #include <time.h>
 

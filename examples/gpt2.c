@@ -148,6 +148,7 @@ static void open_model(model *m, const char *path) {
   m->heads = embedding(m, "wte").dims[1] / HEAD_WIDTH;
   while (safetensors_has(m->file, name_of(m, m->layers, "ln_1", "weight").text))
     if (++m->layers > MOST_LAYERS) errx(1, "%s has more than %d layers", path, MOST_LAYERS);
+  if (!m->layers) errx(1, "%s has no layers of GPT-2", path);
   m->state_count = CACHES + 2 * m->layers;
 }
 

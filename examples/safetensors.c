@@ -20,11 +20,12 @@ struct safetensors {
 
 safetensors *safetensors_open(const char *path) {
   struct stat status;
-  uint64_t length;
+  uint64_t length = 0;
   int descriptor = open(path, O_RDONLY);
   if (descriptor < 0 || fstat(descriptor, &status)) err(1, "%s", path);
-  if (read(descriptor, &length, 8) != 8 || status.st_size < 8 ||
-      (length = le64toh(length)) > (uint64_t)status.st_size - 8)
+  bool has_length = status.st_size >= 8 && read(descriptor, &length, 8) == 8;
+  length = le64toh(length);
+  if (!has_length || length > (uint64_t)status.st_size - 8)
     errx(1, "%s: not a safetensors file, or cut short", path);
   char *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   safetensors *file = malloc(sizeof *file);

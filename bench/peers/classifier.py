@@ -10,12 +10,13 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
 
 from compare import SETTLE_SECONDS, hlofuse, keep_heap, require_agreement
-from peers import Namespace, Xla
+from peers import Xla
 from workloads import Input, Workload, f32, weight
 
 LEARNING_RATE, MOMENTUM, BATCH, CLASSES = 0.02, 0.9, 32, 6
@@ -30,7 +31,7 @@ WEIGHTS = (
 INPUTS = (*WEIGHTS, *WEIGHTS, f32(BATCH, 16, 16, 1), Input((BATCH,), "int32", 0, CLASSES))
 
 
-def step(xp: Namespace, *arguments: jax.Array) -> list[jax.Array]:
+def step(xp: Any, *arguments: jax.Array) -> list[jax.Array]:
     *state, images, labels = arguments
     weights, velocities = state[: len(WEIGHTS)], state[len(WEIGHTS) :]
 

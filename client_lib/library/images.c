@@ -55,9 +55,9 @@ static bool make_plan(const char *name, hlo_op *x, const int64_t *lengths, const
 static bool plan_filter(const char *name, hlo_op *x, hlo_op *filter, const int64_t *lengths,
                         const hlo_sliding *sliding, plan *p) {
   if (!hlo_takes_pair(name, HLO_ARITHMETIC, x, filter)) return false;
-  if (hlo_op_rank(filter) == 4) return make_plan(name, x, lengths, hlo_op_dims(filter), sliding, p);
-  HLO_REFUSE(x, "%s: a filter has rank 4, unlike %s", name, HLO_OP_TEXT(filter));
-  return false;
+  if (hlo_op_rank(filter) != 4)
+    return HLO_REFUSE(x, "%s: a filter has rank 4, unlike %s", name, HLO_OP_TEXT(filter));
+  return make_plan(name, x, lengths, hlo_op_dims(filter), sliding, p);
 }
 
 static hlo_op *misfit(const char *name, hlo_op *x, hlo_op *filter) {

@@ -11,7 +11,8 @@
 #include "hlofuse/movement.h"
 
 // Records an invalid argument in the builder of x. Gives NULL.
-#define HLO_REFUSE(x, ...) hlo_builder_reject(hlo_op_builder(x), HLO_INVALID_ARGUMENT, __VA_ARGS__)
+#define HLO_REFUSE(x, ...) \
+  (hlo_builder_reject(hlo_op_builder(x), HLO_INVALID_ARGUMENT, __VA_ARGS__), NULL)
 #define HLO_OP_TEXT(x) HLO_SHAPE_TEXT(hlo_op_shape(x))
 
 // Each of these is false if the builder has an error, from now or from before.

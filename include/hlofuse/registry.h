@@ -49,8 +49,8 @@ typedef struct hlo_registry hlo_registry;
 
 enum { HLO_ANY_OPERAND_COUNT = -1 };
 
-// The new registry holds the standard ops: the 32 of TensorFlow's _UnaryOpsComposition, and Erf,
-// Log2, Log10, Cbrt and Sign.
+// The new registry holds the standard ops: the element-wise ones and the op library, under
+// TensorFlow's names where it has them. docs/library.md lists them.
 HLO_API HLO_MUST_USE hlo_status hlo_registry_create(hlo_registry **out, hlo_error *error);
 HLO_API void hlo_registry_destroy(hlo_registry *registry);
 // The name is copied, and is not empty and has no comma; one already taken is HLO_ALREADY_EXISTS.
