@@ -175,6 +175,8 @@ hlo_device *hlo_cpu_open_target(hlo_job *job, const char *target, const char *mo
   d->device = (hlo_device){.description = hlo_job_keep_text(job, owner, description),
                            .identity = hlo_machine_identity(d->machine),
                            .fast_byte_tables = d->cpu.byte_permutes,
+                           .block_bytes = HLO_CPU_BLOCK_BYTES,
+                           .packs_operands = true,
                            .has_routines = true,
                            .keeps_rows = true,
                            .compile = compile,

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/job.h"
+#include "hlofuse/library.h"
 #include "tests/support/trial.h"
 
 #define PICK(t, ...) \
@@ -93,7 +94,7 @@ TEST_ON_BACKENDS(random_products, convolutions_match_the_evaluator) {
     int64_t groups = PICK(t, 1, 1, 1, 2, 20), batch_groups = below(t, 4) ? 1 : groups;
     int64_t inputs = groups > 2 ? PICK(t, 1, 2) : PICK(t, 1, 3, 16, seed % 4 ? 8 : 100);
     int64_t input[RANK] = {PICK(t, 1, 2) * batch_groups, inputs * groups / batch_groups};
-    int64_t kernel[RANK] = {inputs, groups * (groups > 2 ? PICK(t, 1, 2) : PICK(t, 5, 16, 24))};
+    int64_t kernel[RANK] = {inputs, groups * (groups > 2 ? PICK(t, 1, 2) : PICK(t, 3, 5, 16, 24))};
     int64_t lists[6][2], places[3][RANK] = {{0}};
     for (int i = 0; i < 2; i++) {
       input[2 + i] = 5 + below(t, 5);
@@ -122,3 +123,47 @@ TEST_ON_BACKENDS(random_products, convolutions_match_the_evaluator) {
     check_with_neighbours(t, hlo_convolution(x, weights, &config), on, seed);
   }
 }
+
+// Integers stand in for the softmax, so that the results are exact.
+static hlo_op *masked_attention(trial *t, int64_t heads, int64_t tokens, int64_t width) {
+  int64_t dims[] = {heads, tokens, width}, square[] = {tokens, tokens}, first = 0, second = 1;
+  int64_t last = 2;
+  hlo_op *q = trial_parameter(t, HLO_S32, 3, dims, NULL);
+  hlo_op *k = trial_parameter(t, HLO_S32, 3, dims, NULL);
+  hlo_op *v = trial_parameter(t, HLO_S32, 3, dims, NULL), *zero = hlo_scalar_like(q, 0);
+  hlo_dot_config config = {{1, &first}, {1, &last}, {1, &first}, {1, &last}, .result_type = 0};
+  hlo_op *is_past =
+      hlo_ge(hlo_iota(t->b, HLO_S32, 2, square, 0), hlo_iota(t->b, HLO_S32, 2, square, 1));
+  hlo_op *scores = hlo_select(is_past, hlo_dot_general(q, k, &config), zero);
+  config.rhs_contracting.at = &second;
+  return hlo_dot_general(hlo_sub(scores, hlo_reduce_max(scores, 1, &last, true)), v, &config);
+}
+
+#ifdef HLOFUSE_CPU
+Test(random_products, attention_in_blocks_matches_attention_in_one_piece) {
+  static const int64_t sizes[][2] = {{29, 181}, {2, 1001}, {1, 1500}};
+  for (int i = 0; i < HLO_COUNT(sizes); i++) {
+    trial *t = trial_create((uint64_t)i, "attention");
+    trial_result(t, masked_attention(t, sizes[i][0], sizes[i][1], 8), "mixed");
+    void **whole = trial_run(t, &(backend){HLO_BACKEND_CPU, .unfused = true});
+    trial_compare(t, trial_run(t, &(backend){HLO_BACKEND_CPU, .threads = 2}), whole,
+                  TRIAL_BIT_FOR_BIT);
+    trial_destroy(t);
+  }
+}
+
+Test(random_products, attention_needs_scratch_in_step_with_its_tokens) {
+  int64_t bytes[2];
+  for (int i = 0; i < 2; i++) {
+    trial *t = trial_create(0, "attention");
+    trial_result(t, masked_attention(t, 2, 8192 << i, 64), "mixed");
+    hlo_executable *executable =
+        backend_compile(&(backend){.kind = HLO_BACKEND_CPU}, trial_module(t));
+    bytes[i] = hlo_executable_scratch_bytes(executable);
+    hlo_executable_destroy(executable);
+    trial_destroy(t);
+  }
+  cr_assert_lt(bytes[0], 8192LL * 8192 / 2);  // a sixteenth of the scores
+  cr_assert_leq(bytes[1], 2 * bytes[0]);
+}
+#endif
