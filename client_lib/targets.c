@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/digest.h"
 #include "base/map.h"
 #include "client_lib/lapack/lapack.h"
 #include "fusion/expand/arrays.h"
@@ -56,14 +57,15 @@ void hlo_forget_targets(hlo_client *client) {
 typedef struct resolver {
   const hlo_client *client;
   hlo_arena *owner;
-  hlo_map done;  // by module
+  hlo_map done;   // by module
+  hlo_map calls;  // by all that tells two apart
 } resolver;
 
 static const hlo_module *resolved(hlo_job *job, resolver *r, const hlo_module *module);
 
-static const hlo_custom *bound(hlo_draft draft, const resolver *r, const hlo_custom *old) {
-  hlo_custom *custom = hlo_draft_allocate(draft, sizeof *custom);
-  *custom = *old;
+static const hlo_custom *bind_call(hlo_job *job, const resolver *r, const hlo_custom *old) {
+  // The reference backend keeps the module, and any of its callees may make this call.
+  hlo_custom *custom = hlo_job_require(job, hlo_custom_copy(old, r->owner));
   hlo_custom_target *target = &custom->target;
   const hlo_custom_target *known = is_bound(target) ? NULL : find(r->client->targets, target->name);
   if (known) {
@@ -71,15 +73,33 @@ static const hlo_custom *bound(hlo_draft draft, const resolver *r, const hlo_cus
     target->config = old->target.config;
     target->has_side_effect |= old->target.has_side_effect;
   }
-  if (!is_bound(target)) hlo_lapack_bind(draft.job, custom, r->client->threads, r->owner);
+  if (!is_bound(target)) hlo_lapack_bind(job, custom, r->client->threads, r->owner);
   if (!is_bound(target))
-    hlo_job_fail(draft.job, HLO_UNSUPPORTED,
+    hlo_job_fail(job, HLO_UNSUPPORTED,
                  "the custom call '%s' is not supported: no target of that name is registered",
                  target->name);
   if (!target->function && hlo_client_uses_host_memory(r->client))
-    hlo_job_fail(draft.job, HLO_UNSUPPORTED,
+    hlo_job_fail(job, HLO_UNSUPPORTED,
                  "the custom call '%s' has only an OpenCL kernel, and no C function", target->name);
   return custom;
+}
+
+// Equal calls get the same answer, by whose address the simplifier merges them.
+static const hlo_custom *bound(hlo_job *job, resolver *r, const hlo_custom *old) {
+  const hlo_custom_target *t = &old->target;
+  hlo_digest key = {0};
+  HLO_DIGEST_ADD_NUMBERS(&key, (intptr_t)t->function, (intptr_t)t->user_data, t->has_side_effect,
+                         t->workspace_bytes, t->work_items, t->group_size, old->operand_count);
+  const char *texts[] = {t->name, t->config, t->opencl_source ? t->opencl_source : ""};
+  for (int i = 0; i < HLO_COUNT(texts); i++) hlo_digest_add_text(&key, texts[i]);
+  for (int i = 0; i < old->operand_count + old->result_count; i++) {
+    const hlo_shape *shape = old->shapes[i];
+    HLO_DIGEST_ADD_NUMBERS(&key, shape->type);
+    hlo_digest_add(&key, shape->dims, (size_t)shape->rank * sizeof *shape->dims);
+  }
+  void **known = hlo_map_slot(job, &r->calls, &key, sizeof key);
+  if (!*known) *known = (void *)bind_call(job, r, old);
+  return *known;
 }
 
 // No call can be made from the computation of a reduction or the like.
@@ -91,9 +111,9 @@ static bool goes_to_lapack(hlo_job *job, const resolver *r, const hlo_op *op) {
   return r->client->device->has_routines && hlo_lapack_speeds_up(job, op);
 }
 
-static hlo_op *on_lapack(hlo_draft draft, const resolver *r, const hlo_op *op) {
+static hlo_op *on_lapack(hlo_draft draft, resolver *r, const hlo_op *op) {
   hlo_op *call = hlo_built(draft, hlo_lapack_replacement(op));
-  call->custom = bound(draft, r, call->custom);
+  call->custom = bound(draft.job, r, call->custom);
   return hlo_built(draft, hlo_convert(hlo_get_tuple_element(call, 0), op->shape->type));
 }
 
@@ -106,7 +126,7 @@ static hlo_op *resolve_op(hlo_rewriter *rewriter, const hlo_op *old, void *r) {
   hlo_draft draft = rewriter->draft;
   hlo_op op = hlo_rewriter_map(rewriter, old);
   if (goes_to_lapack(draft.job, r, old)) return on_lapack(draft, r, &op);
-  if (op.custom) op.custom = bound(draft, r, op.custom);
+  if (op.custom) op.custom = bound(draft.job, r, op.custom);
   const hlo_module **callees = HLO_NEW(draft.job, const hlo_module *, op.callee_count);
   for (int i = 0; i < op.callee_count; i++) callees[i] = callee_of(draft.job, r, old, i);
   op.callees = callees;
@@ -138,7 +158,7 @@ static const hlo_module *resolved(hlo_job *job, resolver *r, const hlo_module *m
 
 const hlo_module *hlo_resolve_calls(hlo_job *job, const hlo_client *client,
                                     const hlo_module *module, hlo_arena *owner) {
-  module = resolved(job, &(resolver){client, owner, {0}}, module);
+  module = resolved(job, &(resolver){.client = client, .owner = owner}, module);
   if (!client->device->compile || !module->has_custom_calls) return module;
   hlo_module *prepared = (hlo_module *)hlo_prepare_custom_calls(job, module);
   prepared->donors = module->donors;

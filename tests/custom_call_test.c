@@ -146,6 +146,27 @@ TEST_ON_BACKENDS(custom_call, a_failure_ends_the_execution_and_no_other) {
   hlo_module_destroy(body);
 }
 
+static hlo_status count_calls(const hlo_custom_frame *frame, hlo_error *error) {
+  (void)error;
+  *(float *)frame->results[0] = (float)++*(int *)frame->user_data;
+  return HLO_OK;
+}
+
+TEST_ON_BACKENDS(custom_call, merges_only_equal_calls_without_side_effects) {
+  int calls = 0;
+  hlo_op *sum = hlo_scalar(b, HLO_F32, 0);
+  for (int i = 0; i < 6; i++) {
+    hlo_custom_target target = {.name = "count",
+                                .config = i < 2 ? "one" : "other",
+                                .has_side_effect = i >= 4,
+                                .function = count_calls,
+                                .user_data = &calls};
+    sum = hlo_add(sum, hlo_custom_call(b, &target, 0, NULL, 1, &(hlo_array_spec){.type = HLO_F32}));
+  }
+  ASSERT_SUCCEEDS(run(on, finish(sum), 0, NULL, 1, (void *[]){&(float){0}}, &error));
+  cr_expect_eq(calls, on->kind == HLO_BACKEND_REFERENCE ? 6 : 4);
+}
+
 // ---- Names
 
 static void expect_refusal(hlo_client *client, const hlo_module *module, const char *part) {

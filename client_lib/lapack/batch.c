@@ -7,8 +7,7 @@
 #include "client_lib/lapack/signature.h"
 
 enum {
-  ALIGNMENT = 64,
-  TILE = 16,
+  CACHE_LINE = 64,
   // In multiplications: what is worth our own threads, and what is worth the library's.
   FEWEST_SHARED = 1 << 16,
   FEWEST_THREADED = 1 << 20,
@@ -32,15 +31,31 @@ static int64_t bytes_in(hlo_solver_array array) {
 
 // ---- One matrix
 
-static inline void transpose_sized(char *restrict to, const char *restrict from, int64_t rows,
-                                   int64_t columns, int64_t size) {
-  for (int64_t top = 0; top < rows; top += TILE) {
-    int64_t bottom = top + TILE < rows ? top + TILE : rows;
-    for (int64_t left = 0; left < columns; left += TILE)
-      for (int64_t c = left; c < left + TILE && c < columns; c++)
-        for (int64_t r = top; r < bottom; r++)
-          memcpy(to + (c * rows + r) * size, from + (r * columns + c) * size, (size_t)size);
-  }
+// `from` has rows of `from_length` elements, and `to` of `to_length`.
+static inline void turn(char *restrict to, int64_t to_length, const char *restrict from,
+                        int64_t from_length, int64_t rows, int64_t columns, int64_t size) {
+  for (int64_t c = 0; c < columns; c++)
+    for (int64_t r = 0; r < rows; r++)
+      memcpy(to + (c * to_length + r) * size, from + (r * from_length + c) * size, (size_t)size);
+}
+
+// A whole tile is read a line at a time, since lines a power of two apart push each other out of
+// L1.
+static inline __attribute__((always_inline)) void transpose_sized(char *to, const char *from,
+                                                                  int64_t rows, int64_t columns,
+                                                                  int64_t size) {
+  const int64_t side = CACHE_LINE / size, bottom = rows - rows % side,
+                right = columns - columns % side;
+  char tile[CACHE_LINE / 4][CACHE_LINE];
+  for (int64_t r = 0; r < bottom; r += side)
+    for (int64_t c = 0; c < right; c += side) {
+      for (int64_t i = 0; i < side; i++)
+        memcpy(tile[i], from + ((r + i) * columns + c) * size, CACHE_LINE);
+      turn(to + (c * rows + r) * size, rows, (const char *)tile, side, side, side, size);
+    }
+  turn(to + right * rows * size, rows, from + right * size, columns, bottom, columns - right, size);
+  turn(to + bottom * size, rows, from + bottom * columns * size, columns, rows - bottom, columns,
+       size);
 }
 
 static void transpose(void *to, const void *from, int64_t rows, int64_t columns, hlo_type type) {
@@ -73,7 +88,7 @@ static bool is_finite(const hlo_matrix_task *t) {
 
 void *hlo_matrix_room(hlo_matrix_task *t, int64_t count, int size) {
   char *room = t->lwork < 0 ? t->room : t->room + t->room_taken;
-  t->room_taken += (count * size + ALIGNMENT - 1) & -ALIGNMENT;
+  t->room_taken += (count * size + CACHE_LINE - 1) & -CACHE_LINE;
   return room;
 }
 
@@ -141,7 +156,7 @@ static void run_lanes(void *const *buffers, int64_t first, int64_t end, void *un
   (void)unused;
   const hlo_custom_frame *frame = buffers[0];
   const batch *b = frame->user_data;
-  char *room = (char *)frame->workspace + (-(uintptr_t)frame->workspace & (ALIGNMENT - 1));
+  char *room = (char *)frame->workspace + (-(uintptr_t)frame->workspace & (CACHE_LINE - 1));
   int64_t share = (b->count + b->lane_count - 1) / b->lane_count;
   for (int64_t i = first * share; i < end * share && i < b->count; i++)
     run_matrix(b, frame, i, room + first * b->lane_bytes);
@@ -242,5 +257,5 @@ void hlo_lapack_bind(hlo_job *job, hlo_custom *custom, int threads, hlo_arena *o
   custom->uses_helpers = b->lane_count > 1;
   custom->target.function = run;
   custom->target.user_data = b;
-  custom->target.workspace_bytes = b->lane_count * b->lane_bytes + ALIGNMENT;
+  custom->target.workspace_bytes = b->lane_count * b->lane_bytes + CACHE_LINE;
 }
