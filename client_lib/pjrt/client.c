@@ -27,6 +27,23 @@ static pjrt_error *read_option(const pjrt_named_value *option, pjrt_client *c) {
   return NULL;
 }
 
+// The option "target:NAME" is the address of an hlo_custom_function.
+static pjrt_error *register_target(const pjrt_named_value *option, pjrt_client *c) {
+  static const char prefix[] = "target:";
+  size_t skipped = sizeof prefix - 1;
+  if (option->name.length < skipped || memcmp(option->name.at, prefix, skipped) != 0) return NULL;
+  if (option->kind != PJRT_INT)
+    return pjrt_fail(HLO_INVALID_ARGUMENT, "an option `target:NAME` must be an address");
+  char *name = strndup(option->name.at + skipped, option->name.length - skipped);
+  if (!name) return pjrt_out_of_memory();
+  // NOLINTNEXTLINE(*-int-to-ptr)
+  hlo_custom_target target = {.name = name, .function = (hlo_custom_function *)option->integer};
+  hlo_error cause;
+  hlo_status status = hlo_client_register_target(c->client, &target, &cause);
+  free(name);
+  return pjrt_check(status, &cause);
+}
+
 static pjrt_error *open_client(pjrt_client *c, const pjrt_named_value *options, size_t count) {
   hlo_error cause;
   pjrt_error *error = pjrt_check(hlo_options_create(&c->options, &cause), &cause);
@@ -34,6 +51,7 @@ static pjrt_error *open_client(pjrt_client *c, const pjrt_named_value *options, 
   if (error) return error;
   hlo_backend backend = c->on_host ? HLO_BACKEND_CPU : HLO_BACKEND_OPENCL;
   error = pjrt_check(hlo_client_create(backend, c->options, &c->client, &cause), &cause);
+  for (size_t i = 0; !error && i < count; i++) error = register_target(&options[i], c);
   if (error) return error;
   (void)snprintf(c->kind, sizeof c->kind, "%s: %s", c->on_host ? "cpu" : "opencl",
                  hlo_client_description(c->client));

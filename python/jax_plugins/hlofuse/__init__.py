@@ -6,6 +6,8 @@ from pathlib import Path
 from jax._src import xla_bridge
 from jax._src.interpreters import mlir
 
+from . import callbacks, linalg
+
 PLATFORM = "hlofuse"
 BELOW_CPU = -1  # a priority that leaves JAX's default backend as it was
 
@@ -21,6 +23,7 @@ def client_options() -> dict[str, str | int | bool]:
         "backend": os.environ.get("HLOFUSE_BACKEND") or "cpu",
         "device": int(os.environ.get("HLOFUSE_DEVICE") or -1),
         "fast_math": os.environ.get("HLOFUSE_FAST_MATH") == "1",
+        f"target:{callbacks.TARGET}": callbacks.function_address(),
     }
 
 
@@ -30,3 +33,5 @@ def initialize() -> None:
     )
     # JAX has no public switch for this, and otherwise drops every donation with a warning.
     mlir._platforms_with_donation.append(PLATFORM)
+    linalg.register(PLATFORM)
+    callbacks.register(PLATFORM)
