@@ -49,14 +49,13 @@ static hlo_fork if_partial(hlo_codegen *g, const hlo_value *x) {
       g, LLVMBuildICmp(g->builder, LLVMIntNE, count, hlo_codegen_index(g, x->lanes), ""));
 }
 
-// Whether the load walks an input in the last cache, where the processor's own prefetcher lags:
+// Whether the access walks an array in the last cache, where the processor's own prefetcher lags:
 // asking ahead gains a tenth on segment_sum and stencil.
 static bool is_stream(const hlo_codegen *g, const hlo_value *x) {
   const hlo_value *array = x->operands[0];
   int64_t bytes = array->size * element_bytes(x);
-  return array->primitive == HLO_IR_BUFFER && array->bits < (uint64_t)x->function->input_count &&
-         x->lanes * element_bytes(x) == g->cpu->vector_bytes && bytes >= STREAM_BYTES &&
-         bytes <= g->cpu->cache_bytes / 2;
+  return array->primitive == HLO_IR_BUFFER && x->lanes * element_bytes(x) == g->cpu->vector_bytes &&
+         bytes >= STREAM_BYTES && bytes <= g->cpu->cache_bytes / 2;
 }
 
 // The loop whose body the block is, if the index moves with it, and by how many elements.
@@ -69,8 +68,8 @@ static const hlo_value *moving_loop(const hlo_value *index, const hlo_block *blo
   return NULL;
 }
 
-// A load that walks short runs far apart asks for the same place in a later run.
-static int64_t bytes_ahead(const hlo_value *x) {
+// If the access walks short runs far apart, the bytes to the same place in a later run. Else 0.
+static int64_t bytes_to_later_run(const hlo_value *x) {
   int64_t run = SHORTEST_RUN_BYTES, stride = 0;
   for (const hlo_block *block = x->block; block && run < PREFETCH_BYTES; block = block->parent) {
     const hlo_value *loop = moving_loop(x->operands[1], block, &stride);
@@ -79,13 +78,15 @@ static int64_t bytes_ahead(const hlo_value *x) {
     if (stride > 2 * run) return stride * hlo_ceil_div(PREFETCH_BYTES, run);
     if (run < stride * (loop->high + 1)) run = stride * (loop->high + 1);
   }
-  return PREFETCH_BYTES;
+  return 0;
 }
 
 void hlo_codegen_prefetch(hlo_codegen *g, const hlo_value *x, LLVMValueRef from) {
-  if (!is_stream(g, x)) return;
+  int64_t ahead = bytes_to_later_run(x);
+  if (!ahead && x->operands[0]->bits < (uint64_t)x->function->input_count) ahead = PREFETCH_BYTES;
+  if (!ahead || !is_stream(g, x)) return;
   enum { FOR_READING = 0, INTO_L1 = 3, DATA = 1 };
-  LLVMValueRef arguments[] = {advance(g, HLO_U8, from, hlo_codegen_index(g, bytes_ahead(x))),
+  LLVMValueRef arguments[] = {advance(g, HLO_U8, from, hlo_codegen_index(g, ahead)),
                               LLVMConstInt(g->i32, FOR_READING, false),
                               LLVMConstInt(g->i32, INTO_L1, false),
                               LLVMConstInt(g->i32, DATA, false)};
@@ -167,6 +168,7 @@ static void store_partial(hlo_codegen *g, const hlo_value *x, LLVMValueRef to, L
 
 static void store(hlo_codegen *g, const hlo_value *x) {
   LLVMValueRef to = address(g, x), value = hlo_codegen_use(g, x->operands[3], x->lanes);
+  if (!x->bits) hlo_codegen_prefetch(g, x, to);
   if (is_whole(x)) {
     store_whole(g, x, to, value);
   } else if (x->operands[2]->high < x->lanes || (g->cpu->avx512 && !x->bits)) {

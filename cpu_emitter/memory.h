@@ -32,7 +32,8 @@ LLVMValueRef hlo_codegen_active_lanes(hlo_codegen *g, const hlo_value *x);
 LLVMValueRef hlo_codegen_masked(hlo_codegen *g, const char *name, const hlo_value *x,
                                 LLVMValueRef pointers, LLVMValueRef mask, LLVMValueRef value);
 LLVMValueRef hlo_codegen_gather(hlo_codegen *g, const hlo_value *x);
-// Asks for what a load from this address will soon want, if it walks a large input.
+// Asks for what an access at this address will soon want, if it walks a large input, or short runs
+// of a large output.
 void hlo_codegen_prefetch(hlo_codegen *g, const hlo_value *x, LLVMValueRef from);
 
 #endif
