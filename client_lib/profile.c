@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "client_lib/client.h"
 #include "fusion/rewrite.h"
+#include "fusion/routine.h"
 #include "fusion/uses.h"
 #include "hlo/attributes.h"
 
@@ -94,7 +95,8 @@ const hlo_kernel_profile *hlo_describe_kernels(hlo_job *job, const hlo_module *f
     const char *name = *name_of(job, &names, launch->fusion);
     double operations = 0;
     for (int id = 0; id < body->op_count; id++) operations += operations_of(body->ops[id]);
-    if (launch->is_routine && !body->root->custom) operations = elements(body->root->operands[0]);
+    if (launch->is_routine && !body->root->custom)
+      operations = elements(hlo_main_op(body)->operands[0]);
     kernels[i] = (hlo_kernel_profile){.name = hlo_job_keep_text(job, owner, name ? name : "copy"),
                                       .bytes = saturate(bytes_moved(job, body)),
                                       .operations = saturate(operations)};

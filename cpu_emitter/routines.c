@@ -16,12 +16,13 @@ static hlo_routine routine_for(bool selects, hlo_type type) {
 }
 
 hlo_routine_call hlo_routine_call_of(const hlo_launch *launch, int threads) {
-  const hlo_op *op = launch->fusion->callees[0]->root;
+  const hlo_op *op = hlo_main_op(launch->fusion->callees[0]);
   const hlo_shape *shape = op->operands[0]->shape;
   bool selects = hlo_is_key_selection(op);
   hlo_rows rows = {.length = shape->dims[shape->rank - 1]};
   rows.count = shape->element_count / rows.length;
   rows.result_length = selects ? hlo_op_number(op, HLO_TOPK_K) : rows.length;
+  rows.result_count = launch->fusion->shape->leaf_count;
   int64_t fewest = hlo_ceil_div(selects ? SELECTED_PER_TASK : SUMMED_PER_TASK, rows.length);
   rows.per_task = hlo_ceil_div(rows.count, threads > 1 ? TASKS_PER_THREAD * threads : 1);
   if (rows.per_task < fewest) rows.per_task = fewest;
@@ -36,7 +37,7 @@ hlo_routine_call hlo_routine_call_of(const hlo_launch *launch, int threads) {
 void hlo_mark_routines(hlo_program *program) {
   for (int i = 0; i < program->launches.count; i++) {
     hlo_launch *launch = &program->launches.at[i];
-    launch->is_routine = hlo_is_routine(launch->fusion->callees[0]->root);
+    launch->is_routine = hlo_is_routine(hlo_main_op(launch->fusion->callees[0]));
   }
 }
 

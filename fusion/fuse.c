@@ -62,9 +62,10 @@ static bool reads_in_step(const fuser *f, const node *n, int operand) {
          !read->source->is_alone;
 }
 
-// One result of a reduction that has several. It follows the reduction, and stays in its kernel.
+// One result of a reduction that has several, or the only one wanted of a selection. It follows
+// that op, and stays in its kernel.
 static bool is_part(const node *n) {
-  return n->op->opcode == HLO_OP_GET_TUPLE_ELEMENT && !n->is_alone;
+  return n->op->opcode == HLO_OP_GET_TUPLE_ELEMENT && (!n->is_alone || n->group != n);
 }
 
 // ---- Telling work from views
@@ -131,7 +132,9 @@ static void classify(fuser *f, hlo_op *op) {
   } else if (op->opcode == HLO_OP_GET_TUPLE_ELEMENT) {
     node *whole = &f->nodes[op->operands[0]->id], *n = add_node(f, op, whole->is_work);
     n->is_alone = whole->is_alone;
-    if (whole->is_work && !whole->is_alone) n->group = whole;
+    bool only_places = hlo_is_key_selection(whole->op) && f->r.uses[whole->op->id] == 1 &&
+                       hlo_op_number(op, HLO_TUPLE_INDEX) == 1;
+    if (only_places || (whole->is_work && !whole->is_alone)) n->group = whole;
   } else {
     add_node(f, op, op->operand_count);
   }

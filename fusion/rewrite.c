@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "fusion/routine.h"
+
 static void release_builder(void *b) { hlo_builder_destroy(b); }
 static void release_module(void *module) { hlo_module_destroy(module); }
 
@@ -135,6 +137,17 @@ const hlo_module *hlo_remove_dead_ops(hlo_job *job, const hlo_module *old) {
   return hlo_rewrite(job, old, keep, NULL);
 }
 
+// Whether the op is done with each element of that operand before it gives its own at that
+// position.
+static bool may_overwrite(const hlo_module *callee, const hlo_op *op, int operand) {
+  int64_t count = op->operands[operand]->shape->element_count;
+  if (op->opcode == HLO_OP_GATHER && operand)  // one index for each element
+    return count == op->shape->element_count && op->attributes[HLO_INDEXING_INDEX_MAP].count == 1;
+  if (hlo_is_key_selection(op))  // it reads a whole row first
+    return op != callee->root && count == callee->root->shape->element_count;
+  return hlo_reads_in_step(op, operand);
+}
+
 const bool *hlo_find_out_of_step(hlo_job *job, const hlo_module *callee) {
   bool *out_of_step = HLO_NEW(job, bool, callee->op_count);
   // Results of two sizes are written at different times.
@@ -144,7 +157,7 @@ const bool *hlo_find_out_of_step(hlo_job *job, const hlo_module *callee) {
   for (int id = callee->op_count - 1; id >= 0; id--) {
     const hlo_op *op = callee->ops[id];
     for (int i = 0; i < op->operand_count; i++)
-      out_of_step[op->operands[i]->id] |= out_of_step[id] || !hlo_reads_in_step(op, i);
+      out_of_step[op->operands[i]->id] |= out_of_step[id] || !may_overwrite(callee, op, i);
   }
   return out_of_step;
 }

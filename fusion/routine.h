@@ -18,6 +18,12 @@ static inline bool hlo_is_routine(const hlo_op *op) {
   return hlo_is_key_selection(op) || hlo_is_running_sum(op);
 }
 
+// The op that a fusion's callee runs, if that is a routine: a selection may give its places alone.
+static inline const hlo_op *hlo_main_op(const hlo_module *callee) {
+  const hlo_op *root = callee->root;
+  return root->opcode == HLO_OP_GET_TUPLE_ELEMENT ? root->operands[0] : root;
+}
+
 // Whether the op is a launch of its own, with no kernel. Every device makes custom calls so.
 static inline bool hlo_runs_apart(const hlo_op *op, bool has_routines) {
   return op->custom || (has_routines && hlo_is_routine(op));

@@ -7,6 +7,7 @@
 typedef struct hlo_rows {
   int64_t count, per_task;
   int64_t length, result_length;
+  int64_t result_count;
   int64_t workspace_bytes;  // of each task
 } hlo_rows;
 
@@ -31,7 +32,8 @@ static inline int64_t hlo_rows_end(const hlo_rows *rows, int64_t end) {
   return end * rows->per_task < rows->count ? end * rows->per_task : rows->count;
 }
 
-// select.c: the least keys of each row in order, and their s32 places. Ties keep their order.
+// select.c: the least keys of each row in order, and their s32 places, or with one result the
+// places alone. Ties keep their order. The places may overwrite keys of their size.
 hlo_kernel hlo_select_u32, hlo_select_u64;
 int64_t hlo_select_workspace_bytes(const hlo_rows *rows, int key_bytes);
 

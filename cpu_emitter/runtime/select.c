@@ -11,6 +11,8 @@
 
 // Below this, a radix sort spends longer on its tables than an insertion sort on the items.
 enum { LONGEST_INSERTED = 48, DIGITS = 256 };
+// A workspace up to this size is on the stack, where each thread keeps reusing its own.
+enum { STACK_BYTES = 64 << 10 };
 
 static int64_t capacity_of(const hlo_rows *rows) {
   int64_t roomy = 2 * rows->result_length + LONGEST_INSERTED / 2;
@@ -18,7 +20,8 @@ static int64_t capacity_of(const hlo_rows *rows) {
 }
 
 int64_t hlo_select_workspace_bytes(const hlo_rows *rows, int key_bytes) {
-  return 2 * capacity_of(rows) * 2 * key_bytes;
+  int64_t bytes = 2 * capacity_of(rows) * 2 * key_bytes;
+  return bytes > STACK_BYTES ? bytes : 0;
 }
 
 SPECIALISED uint64_t key_of(int words, const uint64_t *item) {
@@ -95,18 +98,19 @@ SPECIALISED uint64_t *select_row(int words, const hlo_rows *rows, const void *ke
 
 SPECIALISED void select_rows(int words, void *const *buffers, int64_t first, int64_t end) {
   const hlo_rows rows = *(const hlo_rows *)buffers[HLO_ROUTINE_ROWS];
-  void *workspace = (char *)buffers[HLO_ROUTINE_WORKSPACE] + first * rows.workspace_bytes;
+  uint64_t on_stack[STACK_BYTES / sizeof(uint64_t)];
+  void *workspace = on_stack;
+  if (rows.workspace_bytes)
+    workspace = (char *)buffers[HLO_ROUTINE_WORKSPACE] + first * rows.workspace_bytes;
   const char *keys = buffers[HLO_ROUTINE_OPERAND];
-  void *least = buffers[HLO_ROUTINE_RESULTS];
-  uint32_t *places = buffers[HLO_ROUTINE_RESULTS + 1];
+  void *least = rows.result_count > 1 ? buffers[HLO_ROUTINE_RESULTS] : NULL;
+  uint32_t *places = buffers[HLO_ROUTINE_RESULTS + rows.result_count - 1];
   for (int64_t row = first * rows.per_task; row < hlo_rows_end(&rows, end); row++) {
     const uint64_t *item =
         select_row(words, &rows, keys + row * rows.length * 4 * words, workspace);
     for (int64_t i = row * rows.result_length; i < (row + 1) * rows.result_length; i++) {
-      if (words == 1)
-        ((uint32_t *)least)[i] = (uint32_t)key_of(words, item);
-      else
-        ((uint64_t *)least)[i] = key_of(words, item);
+      if (least && words == 1) ((uint32_t *)least)[i] = (uint32_t)key_of(words, item);
+      if (least && words == 2) ((uint64_t *)least)[i] = key_of(words, item);
       places[i] = (uint32_t)item[words - 1];
       item += words;
     }
