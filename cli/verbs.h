@@ -3,8 +3,6 @@
 #define HLO_CLI_VERBS_H
 
 #include "cli/harness.h"
-#include "hlofuse/ahead.h"
-#include "hlofuse/cache.h"
 
 // The command line, parsed.
 typedef struct {

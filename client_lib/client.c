@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "client_lib/cache.h"
+
 #include "client_lib/targets.h"
 
 #ifndef HLOFUSE_CPU
@@ -61,6 +63,7 @@ static void open_client(hlo_job *job, void *context) {
   o->client = hlo_client_retain(hlo_job_require(job, calloc(1, sizeof *o->client)));
   o->client->threads = o->options->threads ? o->options->threads : usable_cores();
   o->client->device = open_device(job, o, &o->client->arena);
+  o->client->device->cache = hlo_open_client_cache(job, o->options, &o->client->arena);
 }
 
 static hlo_status create(opening *o, hlo_client **out, hlo_error *error) {

@@ -1,12 +1,13 @@
 // Making an executable, and what it tells about itself.
 #include <stdlib.h>
 
+#include "client_lib/cache.h"
 #include "client_lib/targets.h"
 #include "fusion/passes.h"
 
 typedef struct compilation {
   hlo_client *client;
-  const hlo_module *module;
+  const hlo_module *module, *fused;
   const hlo_options *options;
   hlo_executable *executable;
 } compilation;
@@ -39,6 +40,32 @@ static void describe_interface(hlo_job *job, hlo_executable *e, const hlo_module
 
 static void release_module(void *module) { hlo_module_destroy(module); }
 
+static hlo_program *plan(hlo_job *job, compilation *c) {
+  hlo_executable *e = c->executable;
+  c->fused = hlo_fused_module(job, c->module, c->client->device, c->options);
+  ((hlo_module *)c->fused)->has_side_effects = c->module->has_side_effects;
+  hlo_program *program = hlo_plan(job, c->fused, c->options->fast_math);
+  hlo_program_lifetimes(job, program, e->argument_free_from, e->result_written_by);
+  e->kernel_count = program->launches.count;
+  return program;
+}
+
+static void compile_through_cache(hlo_job *job, compilation *c) {
+  hlo_executable *e = c->executable;
+  hlo_device *device = c->client->device;
+  hlo_digest key = hlo_executable_key(job, device, c->module, c->options);
+  hlo_record record = hlo_cache_find(job, device->cache, key);
+  if (!record.count) {
+    hlo_program *program = plan(job, c);
+    record = device->save(job, device, program);
+    e->scratch_bytes = program->scratch_bytes;
+    hlo_push_plan_facts(job, e, &record);
+    hlo_cache_store(job, device->cache, key, record);
+  }
+  hlo_pop_plan_facts(e, &record);
+  e->code = device->load(job, device, record, &e->arena);
+}
+
 static void compile(hlo_job *job, void *context) {
   compilation *c = context;
   hlo_executable *e = c->executable = hlo_job_require(job, calloc(1, sizeof *e));
@@ -52,13 +79,14 @@ static void compile(hlo_job *job, void *context) {
     hlo_job_hand_to(job, &e->arena, release_module, e->code);
     return;
   }
-  const hlo_module *fused = hlo_fused_module(job, c->module, device, c->options);
-  ((hlo_module *)fused)->has_side_effects = c->module->has_side_effects;
-  hlo_program *program = hlo_plan(job, fused, c->options->fast_math);
-  hlo_program_lifetimes(job, program, e->argument_free_from, e->result_written_by);
+  // A custom call's target lives in this process.
+  if (device->cache && device->save && !c->module->has_custom_calls) {
+    compile_through_cache(job, c);
+    return;
+  }
+  hlo_program *program = plan(job, c);
   e->code = device->compile(job, device, program, &e->arena);
-  e->kernel_count = program->launches.count;
-  if (device->profile) e->kernels = hlo_describe_kernels(job, fused, program, &e->arena);
+  if (device->profile) e->kernels = hlo_describe_kernels(job, c->fused, program, &e->arena);
   e->scratch_bytes = program->scratch_bytes;
 }
 

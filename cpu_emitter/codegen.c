@@ -121,9 +121,22 @@ static LLVMValueRef translate(hlo_codegen *g, const hlo_value *x) {
   }
 }
 
+// LLVM's strength reduction analyses all that goes into an address, but gains only from the sums
+// and products. A freeze costs no instruction and hides the rest, and the task too. That saves an
+// eighth of LLVM's instructions on block_prefill, and a fifth on cheap_256k.
+static bool is_hidden_from_analysis(const hlo_value *x) {
+  return x->type == HLO_INDEX && x->lanes == 1 && x->primitive != HLO_IR_AFFINE &&
+         x->primitive != HLO_IR_LOOP;
+}
+
 static void translate_block(hlo_codegen *g, const hlo_block *block) {
-  for (int i = 0; i < block->values.count; i++)
-    g->values[block->values.at[i]->id] = translate(g, block->values.at[i]);
+  for (int i = 0; i < block->values.count; i++) {
+    const hlo_value *x = block->values.at[i];
+    LLVMValueRef value = translate(g, x);
+    if (is_hidden_from_analysis(x) && LLVMIsAInstruction(value))
+      value = LLVMBuildFreeze(g->builder, value, "");
+    g->values[x->id] = value;
+  }
 }
 
 // Whether every index with lanes, and all that goes into one, fits in 32 bits.
@@ -159,7 +172,9 @@ static void translate_kernel(hlo_codegen *g, const hlo_function *f) {
   LLVMValueRef end = LLVMGetParam(g->function, 2);
   loop tasks = {0};
   if (f->task_count > 1) tasks = begin_loop(g, LLVMGetParam(g->function, 1), end, false);
-  g->task = tasks.counter;
+  // LLVM would remove a freeze of the counter itself.
+  g->task =
+      tasks.counter ? LLVMBuildOr(g->builder, tasks.counter, LLVMConstNull(g->i64), "") : NULL;
   translate_block(g, &f->body);
   if (f->task_count > 1) end_loop(g, tasks, end);
   // Streaming stores are not ordered with the store that tells another thread of them.

@@ -30,13 +30,17 @@ static LLVMValueRef locate(hlo_codegen *g, const hlo_program *program, hlo_place
 }
 
 static void launch_in_parallel(hlo_codegen *g, LLVMValueRef kernel, int64_t task_count,
-                               LLVMValueRef buffers) {
-  LLVMTypeRef types[] = {g->pointer, g->pointer, g->pointer, g->i64, g->i64};
+                               LLVMValueRef buffers, LLVMValueRef workspace) {
+  LLVMTypeRef types[] = {g->pointer, g->pointer, g->pointer, g->i64, g->i64, g->pointer};
   LLVMValueRef arguments[] = {
-      LLVMGetParam(g->function, POOL), kernel, buffers, hlo_codegen_index(g, task_count),
-      hlo_codegen_index(g, 1 + task_count / CLAIMS_PER_THREAD / g->cpu->threads)};
-  LLVMBuildCall2(g->builder, LLVMFunctionType(LLVMVoidTypeInContext(g->context), types, 5, false),
-                 LLVMGetParam(g->function, RUN_PARALLEL), arguments, 5, "");
+      LLVMGetParam(g->function, POOL),
+      kernel,
+      buffers,
+      hlo_codegen_index(g, task_count),
+      hlo_codegen_index(g, 1 + task_count / CLAIMS_PER_THREAD / g->cpu->threads),
+      workspace};
+  LLVMBuildCall2(g->builder, LLVMFunctionType(LLVMVoidTypeInContext(g->context), types, 6, false),
+                 LLVMGetParam(g->function, RUN_PARALLEL), arguments, 6, "");
 }
 
 typedef struct entry {
@@ -55,6 +59,20 @@ static void set_buffer(entry *e, int number, LLVMValueRef address) {
   LLVMBuildStore(e->g->builder, address, item(e->g, e->g->pointer, e->buffers, number));
 }
 
+// The calling thread's, which is in the scratch.
+static LLVMValueRef workspace_for(entry *e, const hlo_launch *launch) {
+  hlo_codegen *g = e->g;
+  if (launch->is_routine || !e->unit->kernels.at[launch->kernel]->workspace_bytes)
+    return LLVMConstNull(g->pointer);
+  LLVMValueRef scratch =
+      LLVMBuildPtrToInt(g->builder, LLVMGetParam(g->function, SCRATCH), g->i64, "");
+  LLVMValueRef last =
+      hlo_codegen_index(g, e->program->workspace.offset + HLO_WORKSPACE_ALIGNMENT - 1);
+  LLVMValueRef aligned = LLVMBuildAnd(g->builder, LLVMBuildAdd(g->builder, scratch, last, ""),
+                                      hlo_codegen_index(g, -HLO_WORKSPACE_ALIGNMENT), "");
+  return LLVMBuildIntToPtr(g->builder, aligned, g->pointer, "");
+}
+
 // The launch's arrays become the buffers from `first` on.
 static void call_kernel(entry *e, const hlo_launch *launch, int first, LLVMValueRef kernel,
                         int64_t task_count) {
@@ -62,28 +80,22 @@ static void call_kernel(entry *e, const hlo_launch *launch, int first, LLVMValue
   for (int k = 0; k < launch->place_count; k++)
     set_buffer(e, first + k, locate(g, e->program, launch->places[k]));
   if (g->cpu->threads > 1 && task_count >= HLO_CPU_FEWEST_PARALLEL_TASKS) {
-    launch_in_parallel(g, kernel, task_count, e->buffers);
+    launch_in_parallel(g, kernel, task_count, e->buffers, workspace_for(e, launch));
     e->any_parallel = true;
     return;
   }
-  LLVMTypeRef types[] = {g->pointer, g->i64, g->i64};
-  LLVMValueRef arguments[] = {e->buffers, hlo_codegen_index(g, 0),
-                              hlo_codegen_index(g, task_count)};
-  LLVMBuildCall2(g->builder, LLVMFunctionType(LLVMVoidTypeInContext(g->context), types, 3, false),
-                 kernel, arguments, 3, "");
+  LLVMTypeRef types[] = {g->pointer, g->i64, g->i64, g->pointer};
+  LLVMValueRef arguments[] = {e->buffers, hlo_codegen_index(g, 0), hlo_codegen_index(g, task_count),
+                              workspace_for(e, launch)};
+  LLVMBuildCall2(g->builder, LLVMFunctionType(LLVMVoidTypeInContext(g->context), types, 4, false),
+                 kernel, arguments, 4, "");
 }
 
 static void call_routine(entry *e, const hlo_launch *launch) {
   hlo_codegen *g = e->g;
   hlo_routine_call call = hlo_routine_call_of(launch, g->cpu->threads);
-  LLVMValueRef bytes =
-      LLVMConstStringInContext(g->context, (const char *)&call.rows, sizeof call.rows, true);
-  LLVMValueRef rows = LLVMAddGlobal(g->module, LLVMTypeOf(bytes), "rows");
-  LLVMSetInitializer(rows, bytes);
-  LLVMSetGlobalConstant(rows, true);
-  LLVMSetLinkage(rows, LLVMPrivateLinkage);
-  LLVMSetAlignment(rows, _Alignof(hlo_rows));
-  set_buffer(e, HLO_ROUTINE_ROWS, rows);
+  set_buffer(e, HLO_ROUTINE_ROWS,
+             hlo_codegen_data(g, "rows", &call.rows, sizeof call.rows, _Alignof(hlo_rows)));
   set_buffer(e, HLO_ROUTINE_WORKSPACE,
              item(g, LLVMInt8TypeInContext(g->context), LLVMGetParam(g->function, SCRATCH),
                   e->program->workspace.offset));

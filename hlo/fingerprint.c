@@ -25,6 +25,8 @@ static const hlo_digest *fingerprint(hlo_job *job, const hlo_module *module, hlo
   if (*slot) return *slot;
   hlo_digest *digest = *slot = HLO_NEW(job, hlo_digest, 1);
   HLO_DIGEST_ADD_NUMBERS(digest, module->op_count, module->root->id);
+  hlo_digest_add(digest, module->donors,
+                 module->donors ? (size_t)module->root->shape->leaf_count * sizeof(int) : 0);
   for (int id = 0; id < module->op_count; id++) {
     const hlo_op *op = module->ops[id];
     add_op(digest, op);

@@ -2,7 +2,9 @@
 #ifndef HLOFUSE_HLOFUSE_H
 #define HLOFUSE_HLOFUSE_H
 
+#include "hlofuse/ahead.h"
 #include "hlofuse/builder.h"
+#include "hlofuse/cache.h"
 #include "hlofuse/client.h"
 #include "hlofuse/control.h"
 #include "hlofuse/core.h"
