@@ -268,7 +268,7 @@ hlo_schedule hlo_cpu_schedule_product(hlo_product x, const hlo_cpu *cpu) {
   planner p = {.job = x.stages->graph->unit->job,
                .cpu = cpu,
                .product = x,
-               .schedule = {.stages = x.stages}};
+               .schedule = {.stages = x.stages, .largest_on_stack = LARGEST_ON_STACK}};
   p.whole = (block){extent(&p, x.row), extent(&p, x.column)};
   p.lanes = hlo_lanes_for(
       p.whole.columns, (int)least(WIDEST_SQUARE, cpu->vector_bytes / hlo_type_size(x.sum->type)));

@@ -4,7 +4,11 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(cmake make gcc libc6-dev llvm-19-dev libxxhash-dev libdlpack-dev ocl-icd-opencl-dev)
-test_packages=(libcriterion-dev libmpfr-dev pocl-opencl-icd oclgrind python3 python3-numpy libjansson-dev)
+test_packages=(libcriterion-dev libmpfr-dev pocl-opencl-icd oclgrind python3 python3-numpy libjansson-dev
+  libopenblas0-pthread)
+# For programs compiled ahead of time, and for the packages.
+test_packages+=(g++ qemu-user pkg-config dpkg-dev file)
+[[ $(uname -m) == aarch64 ]] || test_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 
 # need PACKAGE...: installs those that are missing, and says so.
 need() {

@@ -23,9 +23,11 @@ static void lower_and_run(hlo_job *job, void *context) {
 
   hlo_place places[3] = {{HLO_IN_ARGUMENT, 0}, {HLO_IN_ARGUMENT, 1}};
   places[kernel->input_count] = (hlo_place){HLO_IN_RESULT, 0};
+  hlo_op fusion = {.callees = (const hlo_module *[]){&(hlo_module){.root = &(hlo_op){0}}}};
   hlo_program program = {0};
-  HLO_PUSH(job, program.launches,
-           (hlo_launch){.place_count = kernel->arguments.count, .places = places});
+  HLO_PUSH(
+      job, program.launches,
+      (hlo_launch){.fusion = &fusion, .place_count = kernel->arguments.count, .places = places});
   HLO_PUSH(job, program.steps, (hlo_program_step){.kind = HLO_STEP_LAUNCH});
   hlo_device *cpu = hlo_cpu_open(job, &(hlo_options){.threads = 2}, &job->arena);
   void *code = hlo_cpu_load(cpu, &program, &unit, &job->arena);
