@@ -8,8 +8,7 @@ static void query(hlo_job *job, cl_device_id id, cl_device_info what, size_t siz
   hlo_cl_check(job, clGetDeviceInfo(id, what, size, answer, NULL), "asking about a device");
 }
 
-// An answer of any size, followed by a zero byte.
-static void *query_any(hlo_job *job, cl_device_id id, cl_device_info what) {
+void *hlo_cl_query(hlo_job *job, cl_device_id id, cl_device_info what) {
   size_t size = 0;
   hlo_cl_check(job, clGetDeviceInfo(id, what, 0, NULL, &size), "asking about a device");
   char *answer = HLO_NEW(job, char, size + 1);
@@ -17,14 +16,14 @@ static void *query_any(hlo_job *job, cl_device_id id, cl_device_info what) {
   return answer;
 }
 
-#define QUERY(type, what) (*(type *)query_any(job, id, what))
+#define QUERY(type, what) (*(type *)hlo_cl_query(job, id, what))
 
 static const char *kind_name(cl_device_type type) {
   return type & CL_DEVICE_TYPE_GPU ? "GPU" : type & CL_DEVICE_TYPE_CPU ? "CPU" : "accelerator";
 }
 
 hlo_cl_traits hlo_cl_describe(hlo_job *job, cl_device_id id) {
-  const char *language = query_any(job, id, CL_DEVICE_OPENCL_C_VERSION);
+  const char *language = hlo_cl_query(job, id, CL_DEVICE_OPENCL_C_VERSION);
   bool compiler = QUERY(cl_bool, CL_DEVICE_COMPILER_AVAILABLE) &&
                   strncmp(language, "OpenCL C 1.2", strlen("OpenCL C 1.2")) >= 0;
   bool little_endian = QUERY(cl_bool, CL_DEVICE_ENDIAN_LITTLE);
@@ -35,9 +34,9 @@ hlo_cl_traits hlo_cl_describe(hlo_job *job, cl_device_id id) {
   hlo_cl_traits traits = {
       .id = id,
       .type = QUERY(cl_device_type, CL_DEVICE_TYPE),
-      .name = query_any(job, id, CL_DEVICE_NAME),
+      .name = hlo_cl_query(job, id, CL_DEVICE_NAME),
       .usable = compiler && little_endian,
-      .doubles = strstr(query_any(job, id, CL_DEVICE_EXTENSIONS), "cl_khr_fp64") != NULL,
+      .doubles = strstr(hlo_cl_query(job, id, CL_DEVICE_EXTENSIONS), "cl_khr_fp64") != NULL,
       .exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
       .max_kernel_buffers = pointers < INT_MAX ? (int)pointers : INT_MAX,
       .compute_units = (int)QUERY(cl_uint, CL_DEVICE_MAX_COMPUTE_UNITS),
@@ -57,7 +56,7 @@ hlo_cl_traits hlo_cl_describe(hlo_job *job, cl_device_id id) {
   };
   hlo_text text = {.job = job};
   hlo_print(&text, "%s (%s, %s, %llu MiB)", traits.name, kind_name(traits.type),
-            (char *)query_any(job, id, CL_DEVICE_VENDOR),
+            (char *)hlo_cl_query(job, id, CL_DEVICE_VENDOR),
             (unsigned long long)QUERY(cl_ulong, CL_DEVICE_GLOBAL_MEM_SIZE) >> 20);
   for (int i = 0, lacking = 0; i < HLO_COUNT(features); i++)
     if (!features[i].present) hlo_print(&text, lacking++ ? ", %s" : "; lacks %s", features[i].name);

@@ -1,6 +1,7 @@
 // Building a program for an OpenCL device, and queueing its kernels.
 #include <pthread.h>
 
+#include "gpu_emitter/binaries.h"
 #include "gpu_emitter/calls.h"
 #include "gpu_emitter/emitter.h"
 #include "gpu_emitter/opencl.h"
@@ -89,20 +90,26 @@ cl_program hlo_cl_build(hlo_job *job, const hlo_cl_device *device, const char *s
     hlo_job_fail(job, HLO_UNSUPPORTED,
                  "opencl: the program uses f64, and %s lacks doubles (cl_khr_fp64)", traits->name);
 
-  cl_int code = CL_SUCCESS;
-  cl_program built = clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
-  hlo_cl_check(job, code, "loading the program");
-  hlo_job_hand_to(job, owner, release_program, built);
-
   // Without -w, some drivers print a count of their warnings.
   const char *flags =
       hlo_format(job, "-cl-std=CL1.2 -w%s",
                  traits->exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+  cl_program built = hlo_cl_find_binary(job, device, source, flags);
+  if (built) {
+    hlo_job_hand_to(job, owner, release_program, built);
+    return built;
+  }
+
+  cl_int code = CL_SUCCESS;
+  built = clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
+  hlo_cl_check(job, code, "loading the program");
+  hlo_job_hand_to(job, owner, release_program, built);
   code = clBuildProgram(built, 1, &traits->id, flags, NULL, NULL);
   if (code != CL_SUCCESS)
     hlo_cl_check(
         job, code,
         hlo_format(job, "building for %s:\n%s", traits->name, build_log(job, built, traits->id)));
+  hlo_cl_store_binary(job, device, source, flags, built);
   return built;
 }
 

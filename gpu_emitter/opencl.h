@@ -38,6 +38,8 @@ void hlo_cl_check(hlo_job *job, cl_int code, const char *doing);
 
 // ---- discovery.c. The strings are in the job's memory.
 
+// An answer of any size, followed by a zero byte.
+void *hlo_cl_query(hlo_job *job, cl_device_id id, cl_device_info what);
 hlo_cl_traits hlo_cl_describe(hlo_job *job, cl_device_id id);
 // Device `number` of hlo_opencl_list, or for -1 the most promising.
 hlo_cl_traits hlo_cl_choose(hlo_job *job, int number);

@@ -1,0 +1,52 @@
+#include "gpu_emitter/binaries.h"
+
+static hlo_digest key_of(hlo_job *job, cl_device_id id, const char *source, const char *flags) {
+  static const cl_device_info facts[] = {CL_DEVICE_VENDOR, CL_DEVICE_NAME, CL_DEVICE_VERSION,
+                                         CL_DRIVER_VERSION};
+  hlo_digest key = {0};
+  hlo_digest_add_text(&key, source);
+  hlo_digest_add_text(&key, flags);
+  for (int i = 0; i < HLO_COUNT(facts); i++)
+    hlo_digest_add_text(&key, hlo_cl_query(job, id, facts[i]));
+  return key;
+}
+
+cl_program hlo_cl_find_binary(hlo_job *job, const hlo_cl_device *device, const char *source,
+                              const char *flags) {
+  if (!device->base.cache) return NULL;
+  cl_device_id id = device->traits.id;
+  hlo_record record = hlo_cache_find(job, device->base.cache, key_of(job, id, source, flags));
+  if (!record.count) return NULL;
+  const unsigned char *binary = record.at[0].at;
+  cl_program built =
+      clCreateProgramWithBinary(device->context, 1, &id, &record.at[0].size, &binary, NULL, NULL);
+  if (!built || clBuildProgram(built, 1, &id, flags, NULL, NULL) == CL_SUCCESS) return built;
+  clReleaseProgram(built);
+  return NULL;
+}
+
+// Empty if the driver gives none. A program has a place for each device of its context.
+static hlo_bytes binary_of(hlo_job *job, cl_program built) {
+  cl_uint count = 0;
+  clGetProgramInfo(built, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL);
+  size_t *sizes = HLO_NEW(job, size_t, count);
+  unsigned char **binaries = HLO_NEW(job, unsigned char *, count);
+  clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL);
+  hlo_bytes binary = {0};
+  for (cl_uint i = 0; i < count; i++) {
+    binaries[i] = HLO_NEW(job, unsigned char, sizes[i]);
+    if (sizes[i]) binary = (hlo_bytes){binaries[i], sizes[i]};
+  }
+  cl_int code =
+      clGetProgramInfo(built, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries, NULL);
+  return code == CL_SUCCESS ? binary : (hlo_bytes){0};
+}
+
+void hlo_cl_store_binary(hlo_job *job, const hlo_cl_device *device, const char *source,
+                         const char *flags, cl_program built) {
+  if (!device->base.cache) return;
+  hlo_bytes binary = binary_of(job, built);
+  if (binary.size)
+    hlo_cache_store(job, device->base.cache, key_of(job, device->traits.id, source, flags),
+                    (hlo_record){.at = &binary, .count = 1});
+}
