@@ -32,6 +32,7 @@ struct hlo_device {
   bool packs_operands;     // a matrix product wants its input padded, and its constants in panels
   int64_t block_bytes;  // of an array between two dots that is worth a trip of a loop; 0 for never
   bool has_routines;    // see fusion/routine.h
+  bool is_gpu;          // it is programmed as one, and its only routine selects keys in short rows
 
   // Returns the code, which keeps no pointer into the job or the program.
   void *(*compile)(hlo_job *job, hlo_device *device, hlo_program *program, hlo_arena *owner);

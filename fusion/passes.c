@@ -44,7 +44,8 @@ static const hlo_module *fuse(hlo_job *job, const hlo_module *module, const pass
 
 const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,
                                       const hlo_device *device, const hlo_options *options) {
-  module = hlo_expand(job, module, device->has_routines);
+  module = device->is_gpu ? hlo_expand_for_gpu(job, module)
+                          : hlo_expand(job, module, device->has_routines);
   module = hlo_lower_types(job, module);
   module = hlo_simplify(job, module, options->fast_math);
   if (!options->fusion) return module;

@@ -132,6 +132,9 @@ static hlo_status wait_for_queue(hlo_device *device, hlo_error *error) {
 
 // ---- Opening
 
+// Of an array between two dots. A smaller block would leave much of a large GPU idle.
+enum { BLOCK_BYTES = 128 << 20 };
+
 static void release_context(void *context) { clReleaseContext(context); }
 static void release_queue(void *queue) { clReleaseCommandQueue(queue); }
 
@@ -201,6 +204,9 @@ hlo_device *hlo_opencl_open(hlo_job *job, const hlo_options *options, void *queu
       .description = traits->description,
       .max_kernel_buffers = traits->max_kernel_buffers,
       .keeps_rows = true,
+      .has_routines = true,
+      .is_gpu = true,
+      .block_bytes = BLOCK_BYTES,
       .compile = hlo_cl_compile,
       .dump = hlo_cl_dump,
       .run_on_host = hlo_cl_run_on_host,
