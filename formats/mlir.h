@@ -45,6 +45,7 @@ hlo_mlir_attributes hlo_mlir_read_fields(hlo_lexer in);
 typedef struct hlo_mlir_parameter {
   hlo_lexer place;         // at its name
   const hlo_shape *shape;  // NULL in a pretty while, which does not repeat it
+  hlo_mlir_attributes attributes;
 } hlo_mlir_parameter;
 
 // The body of a function, or a region.

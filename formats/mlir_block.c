@@ -118,6 +118,19 @@ static void read_statement(hlo_lexer *in, hlo_mlir_scope *scope) {
     define(scope, in, names.at[i], values.at + next);
 }
 
+static void read_donation(const hlo_mlir_attributes *attributes, hlo_op *parameter) {
+  const hlo_lexer *result = hlo_mlir_find(attributes, "tf.aliasing_output");
+  const hlo_lexer *is_donor = hlo_mlir_find(attributes, "jax.buffer_donor");
+  if (result) {
+    hlo_lexer in = *result;
+    int64_t number = hlo_lexer_integer(&in);
+    if (number < 0 || number > INT32_MAX) hlo_lexer_expected(result, "a result's number");
+    hlo_donate(parameter, (int)number);
+  } else if (is_donor && hlo_lexer_at(is_donor, "true")) {
+    hlo_donate(parameter, HLO_ANY_RESULT);
+  }
+}
+
 static void define_parameters(hlo_mlir_scope *scope, const hlo_mlir_block *block,
                               const hlo_mlir_values *arguments) {
   hlo_mlir_types types = {0};
@@ -131,6 +144,7 @@ static void define_parameters(hlo_mlir_scope *scope, const hlo_mlir_block *block
                               : hlo_parameter_of_shape(
                                     scope->builder, i, types.at[i],
                                     hlo_format(scope->job, "%.*s", name.length - 1, name.at + 1));
+    if (!arguments) read_donation(&block->parameters.at[i].attributes, value);
     hlo_mlir_check_builder(scope, place);
     define(scope, place, (result_name){name, 1}, &value);
   }

@@ -14,6 +14,13 @@ static bool at_name(const hlo_lexer *in, const char *name) {
   return hlo_token_is(hlo_token_bare(in->token), name);
 }
 
+// The generic form lists them apart from the parameters.
+static void read_parameter_attributes(hlo_lexer in, hlo_mlir_block *block) {
+  hlo_lexer_expect(&in, "[");
+  for (int i = 0; i < block->parameters.count && hlo_lexer_item(&in, i, "]"); i++)
+    hlo_mlir_read_attributes(&in, &block->parameters.at[i].attributes);
+}
+
 // Reads up to the first statement, and returns the types of the results.
 static hlo_mlir_types read_header(const function *f, hlo_mlir_block *block) {
   hlo_lexer in = f->start;
@@ -31,6 +38,8 @@ static hlo_mlir_types read_header(const function *f, hlo_mlir_block *block) {
     if (hlo_lexer_accept(&in, "attributes")) hlo_lexer_skip(&in);
   }
   hlo_mlir_open_block(&in, block);
+  const hlo_lexer *each = hlo_mlir_find(&f->properties, "arg_attrs");
+  if (each) read_parameter_attributes(*each, block);
   return results;
 }
 

@@ -85,7 +85,9 @@ void hlo_mlir_read_parameters(hlo_lexer *in, hlo_mlir_block *block) {
     if (!hlo_lexer_at_any(in, "%")) hlo_lexer_expected(in, "a name such as %0");
     hlo_lexer_take(in);
     hlo_lexer_expect(in, ":");
-    HLO_PUSH(in->job, block->parameters, (hlo_mlir_parameter){place, hlo_mlir_read_type(in)});
+    hlo_mlir_parameter parameter = {place, .shape = hlo_mlir_read_type(in)};
+    if (hlo_lexer_at(in, "{")) read_dictionary(in, &parameter.attributes);
+    HLO_PUSH(in->job, block->parameters, parameter);
     hlo_mlir_skip_annotations(in);
   }
 }
@@ -172,7 +174,7 @@ static void read_argument(hlo_lexer *in, arguments *found, bool parenthesised) {
     return;
   }
   if (parenthesised && comes(*in, 1, "=")) {
-    HLO_PUSH(in->job, found->loop.parameters, (hlo_mlir_parameter){*in, NULL});
+    HLO_PUSH(in->job, found->loop.parameters, (hlo_mlir_parameter){.place = *in});
     hlo_lexer_take(in);
     hlo_lexer_take(in);
   }

@@ -174,6 +174,20 @@ Test(stablehlo, reads_every_kind_of_literal) {
   expect_values(CONSTANT("", "tensor<2x0xf32>"), NULL, 0);
 }
 
+Test(stablehlo, reads_donations_in_both_forms) {
+  const char *texts[] = {
+      "func.func @main(%x: " F3 " {jax.buffer_donor = true}, %y: " F3
+      " {tf.aliasing_output = 0 : i32}) -> (" F3 ", " F3 ") { return %x, %y : " F3 ", " F3 " }",
+      "\"func.func\"() <{arg_attrs = [{jax.buffer_donor = true}, {tf.aliasing_output = 0 : i32}], "
+      "function_type = (" F3 ", " F3 ") -> (" F3 ", " F3 "), sym_name = \"main\"}> ({ ^bb0(%x: " F3
+      ", %y: " F3 "): \"func.return\"(%x, %y) : (" F3 ", " F3 ") -> () }) : () -> ()"};
+  for (int i = 0; i < 2; i++) {
+    hlo_module *module = parse(texts[i]);
+    cr_expect(hlo_module_donor(module, 0) == 1 && hlo_module_donor(module, 1) == 0, "form %d", i);
+    hlo_module_destroy(module);
+  }
+}
+
 Test(stablehlo, keeps_a_splat_as_a_broadcast_scalar) {
   hlo_module *module = parse(CONSTANT("7.0", "tensor<100000x100000xf64>"));
   cr_expect_eq(module->root->opcode, HLO_OP_BROADCAST);
