@@ -98,6 +98,10 @@ hlo_op *hlo_clamp(hlo_op *low, hlo_op *x, hlo_op *high) {
   return elementwise((hlo_op){.opcode = HLO_OP_CLAMP}, low, x, high);
 }
 
+hlo_op *hlo_fma(hlo_op *x, hlo_op *y, hlo_op *addend) {
+  return elementwise((hlo_op){.opcode = HLO_OP_FMA}, x, y, addend);
+}
+
 static hlo_op *binary(hlo_opcode opcode, hlo_op *lhs, hlo_op *rhs) {
   return elementwise((hlo_op){.opcode = opcode}, lhs, rhs, NULL);
 }

@@ -69,6 +69,9 @@ static void add_every_op(trial *t, hlo_op *x, hlo_op *y, hlo_op *z, hlo_op *pred
   if (hlo_type_in(hlo_op_type(x), HLO_FLOATS)) add_reduced_precisions(t, x);
   trial_result(t, hlo_select(predicate, x, y), "select");
   trial_result(t, hlo_clamp(y, x, z), "clamp");
+  if (!hlo_type_in(hlo_op_type(x), hlo_op_table[HLO_OP_FMA].types)) return;
+  trial_result(t, hlo_fma(x, z, y), "fma");
+  trial_result(t, hlo_fma(x, z, hlo_neg(hlo_mul(x, z))), "the rounding error of a product");
 }
 
 static void ops_on_parameters(trial *t, hlo_type type, const backend *on) {

@@ -120,7 +120,7 @@ static inline int64_t hlo_dilated_length(int64_t length, int64_t dilation) {
   return (length - 1) * dilation + 1;
 }
 
-hlo_backward_rule hlo_backward_unary, hlo_backward_binary, hlo_backward_choice,
+hlo_backward_rule hlo_backward_unary, hlo_backward_binary, hlo_backward_choice, hlo_backward_fma,
     hlo_backward_complex, hlo_backward_broadcast, hlo_backward_reshape, hlo_backward_transpose,
     hlo_backward_reverse, hlo_backward_slice, hlo_backward_pad, hlo_backward_concatenate,
     hlo_backward_dynamic_slice, hlo_backward_dynamic_update_slice, hlo_backward_bitcast,

@@ -149,6 +149,11 @@ void hlo_backward_binary(const hlo_turn *t) {
     if (hlo_wants(t, i)) hlo_give(t, i, binary_gradient(t, i == 0, a, b, y, g));
 }
 
+void hlo_backward_fma(const hlo_turn *t) {
+  for (int i = 0; i < 3; i++)
+    if (hlo_wants(t, i)) hlo_give(t, i, i < 2 ? hlo_mul(t->g, t->op->operands[!i]) : t->g);
+}
+
 // A tie goes to the second operand of a max or a min, and to a bound of a clamp, so a rectifier has
 // slope 0 at its kinks. The test reads the result, so that the operand need not be kept.
 void hlo_backward_choice(const hlo_turn *t) {

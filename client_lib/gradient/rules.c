@@ -33,6 +33,7 @@ hlo_backward_rule *hlo_backward_rule_of(hlo_opcode opcode) {
       return hlo_backward_binary;
     case HLO_OP_SELECT: case HLO_OP_CLAMP: case HLO_OP_MAX: case HLO_OP_MIN:
       return hlo_backward_choice;
+    case HLO_OP_FMA: return hlo_backward_fma;
     case HLO_OP_COMPLEX: case HLO_OP_REAL: case HLO_OP_IMAG: case HLO_OP_ABS: case HLO_OP_SIGN:
       return hlo_backward_complex;
 

@@ -154,6 +154,7 @@ static val arithmetic(const hlo_op *op, val const *x) {
   switch (op->opcode) {
     case HLO_OP_COMPARE: return compare(hlo_op_number(op, HLO_COMPARE_DIRECTION), x[0], x[1]);
     case HLO_OP_CLAMP: return extreme(false, extreme(true, x[0], x[1]), x[2]);
+    case HLO_OP_FMA: return mad(x[0], x[1], x[2]);
     default: return plain_op(op->opcode, x);
   }
 }

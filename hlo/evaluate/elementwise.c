@@ -207,6 +207,13 @@ static bool compare(const hlo_op *op, hlo_type type, uint64_t x, uint64_t y) {
   return hlo_direction_holds(op, less, equal, greater);
 }
 
+static uint64_t fused_multiply_add(hlo_type type, const uint64_t x[3]) {
+  double a = hlo_element_to_double(type, x[0]), b = hlo_element_to_double(type, x[1]);
+  double c = hlo_element_to_double(type, x[2]);
+  return hlo_element_from_double(
+      type, type == HLO_F32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c));
+}
+
 // An element-wise op's result, from one element of each operand.
 static uint64_t combine(const hlo_op *op, const uint64_t x[3]) {
   hlo_type type = op->operands[0]->shape->type;
@@ -218,6 +225,7 @@ static uint64_t combine(const hlo_op *op, const uint64_t x[3]) {
     case HLO_OP_REDUCE_PRECISION: return reduce_precision(op, type, x[0]);
     case HLO_OP_CLAMP:
       return compute(HLO_OP_MIN, type, compute(HLO_OP_MAX, type, x[1], x[0]), x[2]);
+    case HLO_OP_FMA: return fused_multiply_add(type, x);
     case HLO_OP_IS_FINITE: return isfinite(hlo_element_to_double(type, x[0])) != 0;
     default: return compute(op->opcode, type, x[0], x[1]);
   }

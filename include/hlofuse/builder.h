@@ -134,6 +134,8 @@ HLO_API hlo_op *hlo_ge(hlo_op *lhs, hlo_op *rhs);
 HLO_API hlo_op *hlo_select(hlo_op *predicate, hlo_op *on_true, hlo_op *on_false);
 // min(max(x, low), high).
 HLO_API hlo_op *hlo_clamp(hlo_op *low, hlo_op *x, hlo_op *high);
+// x * y + addend, rounded once, in f32 or f64.
+HLO_API hlo_op *hlo_fma(hlo_op *x, hlo_op *y, hlo_op *addend);
 
 // Integers wrap. For pred, add and max are "or", and mul and min are "and".
 HLO_API hlo_op *hlo_add(hlo_op *lhs, hlo_op *rhs);
