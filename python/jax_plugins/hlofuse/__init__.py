@@ -6,7 +6,7 @@ from pathlib import Path
 from jax._src import xla_bridge
 from jax._src.interpreters import mlir
 
-from . import callbacks, linalg
+from . import callbacks, linalg, multiply_add
 
 PLATFORM = "hlofuse"
 BELOW_CPU = -1  # a priority that leaves JAX's default backend as it was
@@ -35,3 +35,4 @@ def initialize() -> None:
     mlir._platforms_with_donation.append(PLATFORM)
     linalg.register(PLATFORM)
     callbacks.register(PLATFORM)
+    multiply_add.register(PLATFORM)
