@@ -16,7 +16,7 @@ enum { HLO_GPU_GROUP_SIZE = 256 };
 hlo_unit *hlo_gpu_lower(hlo_job *job, hlo_program *program, size_t max_group_size, int units);
 
 // The kernel for a key selection on short rows: see fusion/routine.h.
-hlo_function *hlo_gpu_selection(hlo_unit *unit, const hlo_op *topk, int most_items);
+hlo_function *hlo_gpu_selection(hlo_unit *unit, const hlo_module *callee, int most_items);
 
 // Prints the unit and its small loops as one OpenCL C 1.2 program. Returns whether that uses
 // doubles.

@@ -56,7 +56,9 @@ static hlo_schedule schedule_kernel(const hlo_stages *stages, const void *contex
   return schedule;
 }
 
-static const hlo_op *root_of(const hlo_launch *launch) { return launch->fusion->callees[0]->root; }
+static const hlo_op *root_of(const hlo_launch *launch) {
+  return hlo_main_op(launch->fusion->callees[0]);
+}
 
 hlo_unit *hlo_gpu_lower(hlo_job *job, hlo_program *program, size_t max_group_size, int units) {
   hlo_gpu_budget budget = {.items = HLO_GPU_GROUP_SIZE, .units = units};
@@ -69,7 +71,7 @@ hlo_unit *hlo_gpu_lower(hlo_job *job, hlo_program *program, size_t max_group_siz
   // Here a routine is a kernel like any other.
   for (int i = 0; i < program->launches.count; i++) {
     if (!hlo_is_key_selection(root_of(&launches[i]))) continue;
-    hlo_function *kernel = hlo_gpu_selection(unit, root_of(&launches[i]), budget.items);
+    hlo_function *kernel = hlo_gpu_selection(unit, launches[i].fusion->callees[0], budget.items);
     launches[i].is_routine = false;
     launches[i].kernel = unit->kernels.count;
     kernel->name = hlo_format(job, "select_%d", unit->kernels.count);

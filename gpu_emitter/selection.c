@@ -3,6 +3,7 @@
 #include "fusion/kernel/index.h"
 #include "fusion/kernel/items.h"
 #include "fusion/kernel/notation.h"
+#include "fusion/routine.h"
 #include "gpu_emitter/emitter.h"
 
 typedef struct selection {
@@ -82,13 +83,14 @@ static void write_rows(selection *s, val keys, val places) {
   val guard = hlo_begin_guard(hlo_index_add(sub(number(s, 0), at), s->kept, rows));
   val from = hlo_index_add(at, s->padded - s->kept, hlo_index_divide(at, s->kept));
   val to = hlo_index_add(at, s->kept, s->first_row);
-  hlo_emit_store_at(&s->e, keys, to, load(s, s->keys, from));
+  if (keys) hlo_emit_store_at(&s->e, keys, to, load(s, s->keys, from));
   hlo_emit_store_at(&s->e, places, to, cast(load(s, s->places, from), HLO_S32));
   hlo_ir_end_loop(guard);
   hlo_ir_end_loop(loop);
 }
 
-hlo_function *hlo_gpu_selection(hlo_unit *unit, const hlo_op *topk, int most_items) {
+hlo_function *hlo_gpu_selection(hlo_unit *unit, const hlo_module *callee, int most_items) {
+  const hlo_op *topk = hlo_main_op(callee);
   const hlo_shape *shape = topk->operands[0]->shape;
   selection s = {.length = shape->dims[shape->rank - 1], .kept = hlo_op_number(topk, HLO_TOPK_K)};
   s.rows = shape->element_count / s.length;
@@ -99,7 +101,8 @@ hlo_function *hlo_gpu_selection(hlo_unit *unit, const hlo_op *topk, int most_ite
   hlo_stages *buffers = hlo_stages_create(unit);
   hlo_function *kernel = buffers->graph;
   val input = hlo_stages_input(buffers, shape->type, shape->element_count);
-  val keys = hlo_stages_output_buffer(buffers, shape->type, s.rows * s.kept);
+  val keys =
+      topk == callee->root ? hlo_stages_output_buffer(buffers, shape->type, s.rows * s.kept) : NULL;
   val places = hlo_stages_output_buffer(buffers, HLO_S32, s.rows * s.kept);
   kernel->item_count = hlo_covering_power(s.size / 2, most_items);
   kernel->task_count = hlo_ceil_div(s.rows, s.size / s.padded);
