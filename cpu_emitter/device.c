@@ -178,6 +178,7 @@ hlo_device *hlo_cpu_open_target(hlo_job *job, const char *target, const char *mo
                            .block_bytes = HLO_CPU_BLOCK_BYTES,
                            .packs_operands = true,
                            .has_routines = true,
+                           .has_long_tasks = true,
                            .keeps_rows = true,
                            .compile = compile,
                            .save = options->profiling ? NULL : save,

@@ -148,13 +148,13 @@ static const char *try_absorbing(absorber *a, cluster *reader, cluster *own, hlo
   // Work on another kernel's results does better with that kernel, as a softmax's division does.
   if (is_product && (own->has_math || (own->computes && own->reads_kernel)))
     return "each block of its reader would repeat its work";
-  bool once_a_column = a->device->has_routines && is_once_a_column(reader, own, u);
+  bool once_a_column = a->device->has_long_tasks && is_once_a_column(reader, own, u);
   bool once_a_row = !u.stray && !reader->columns.height &&
                     (reader->rows ? reader->rows == own->size
                                   : own->reduction_count && reader->size % own->size == 0);
   bool keeps_row = once_a_row && own->only_rows && a->device->keeps_rows &&
                    (own->size >= FEWEST_PARALLEL_ROWS || own->most_terms <= MOST_SERIAL_ELEMENTS);
-  bool can_write = once_a_column || (keeps_row && a->device->has_routines) ||
+  bool can_write = once_a_column || (keeps_row && a->device->has_long_tasks) ||
                    (own->size == reader->size && !own->reduction_count);
   if (is_shared && (is_product || !can_write || may_feed(own, reader, false, &(int){MAX_SEARCH})))
     return needed_by_others;

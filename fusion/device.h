@@ -28,6 +28,7 @@ struct hlo_device {
   const char *description;
   int max_kernel_buffers;  // operands and results of one fusion; 0 if there is no limit
   bool keeps_rows;         // a task has fast memory enough to make several passes over a row
+  bool has_long_tasks;     // a task may be a whole loop, or a block of columns in its own cache
   bool fast_byte_tables;   // a lookup from 8 bits to 8 bits costs about as much as an addition
   bool packs_operands;     // a matrix product wants its input padded, and its constants in panels
   int64_t block_bytes;  // of an array between two dots that is worth a trip of a loop; 0 for never

@@ -26,6 +26,10 @@ static const hlo_module *run_everywhere(hlo_job *job, const hlo_module *module, 
   return p->run(job, module->depth ? hlo_rewrite(job, module, run_on_callees, p) : module, p);
 }
 
+static const hlo_module *fuse_loops(hlo_job *job, const hlo_module *module, const pass *p) {
+  return p->device->has_long_tasks ? hlo_fuse_loops(job, module) : module;
+}
+
 static const hlo_module *compose(hlo_job *job, const hlo_module *module, const pass *p) {
   module = hlo_tabulate(job, hlo_compose(job, module), p->device, p->options->fast_math);
   return hlo_arrange_products(job, module, p->device);
@@ -55,6 +59,7 @@ const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,
     module = run_everywhere(job, module, &(pass){block_rows, device, options, &changed});
     if (changed) module = hlo_simplify(job, module, options->fast_math);
   }
+  module = run_everywhere(job, module, &(pass){fuse_loops, device, options, NULL});
   return run_everywhere(job, module, &(pass){compose, device, options, NULL});
 }
 

@@ -20,6 +20,8 @@ const hlo_module *hlo_lower_types(hlo_job *job, const hlo_module *module);
 // The result has no calls, arrays for parameters, and an array or a flat tuple for its root. The
 // later passes rely on that.
 const hlo_module *hlo_simplify(hlo_job *job, const hlo_module *module, bool fast_math);
+// Wraps the recurrences of a simplified module in fusions, where that pays.
+const hlo_module *hlo_fuse_loops(hlo_job *job, const hlo_module *module);
 // Collapses each maximal unary chain of two or more links into one op.
 const hlo_module *hlo_compose(hlo_job *job, const hlo_module *module);
 // Turns the chains on narrow inputs into lookups, where that is faster on `device`.
@@ -43,6 +45,8 @@ const hlo_module *hlo_order(hlo_job *job, const hlo_module *fused);
 // Gives every array of a fused module its place.
 hlo_program *hlo_plan(hlo_job *job, const hlo_module *fused, bool fast_math);
 
+// False unless the op is an integer constant that fits 32 bits.
+bool hlo_small_integer(const hlo_op *op, int64_t *number);
 // How often a simplified or fused while runs its body, or -1 if that is not known from constants.
 int64_t hlo_trip_count(const hlo_op *loop);
 

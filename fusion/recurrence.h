@@ -24,16 +24,10 @@ typedef struct hlo_recurrence {
 
 // For a simplified while whose body has no dead op.
 hlo_recurrence hlo_recurrence_of(hlo_job *job, const hlo_op *loop);
-// Wraps the recurrences of a simplified module in fusions, where that pays.
-const hlo_module *hlo_fuse_loops(hlo_job *job, const hlo_module *module);
-
 // Whether a fusion's callee is one of those. Its results are then elements of a while.
 static inline bool hlo_holds_recurrence(const hlo_module *callee) {
   const hlo_op *first = hlo_result(callee, 0);
   return first->opcode == HLO_OP_GET_TUPLE_ELEMENT && first->operands[0]->opcode == HLO_OP_WHILE;
 }
-
-// False unless the op is an integer constant that fits 32 bits.
-bool hlo_small_integer(const hlo_op *op, int64_t *number);
 
 #endif

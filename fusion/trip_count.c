@@ -1,6 +1,6 @@
 // Recognises a loop that counts from one constant up to another.
 #include "fusion/passes.h"
-#include "fusion/recurrence.h"
+#include "fusion/rewrite.h"
 
 // An op, and the fusion that it is in, if any.
 typedef struct value {
