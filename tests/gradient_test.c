@@ -135,6 +135,13 @@ Test(gradient, is_taken_by_inner_ops_and_by_ops_that_play_no_part) {
   cr_expect_arr_eq(got, ((double[]){27, 3, 0, 27}), sizeof got);
 }
 
+Test(gradient, is_taken_by_an_element_of_a_tuple) {
+  hlo_op *x = f64(3), *pair = hlo_tuple(b, OPS(x, x)), *element = hlo_get_tuple_element(pair, 1),
+         *g[2];
+  hlo_gradient(hlo_mul(element, hlo_get_tuple_element(pair, 1)), OPS(x, element), g);
+  cr_expect_eq(evaluate_scalar(hlo_add(hlo_mul(g[0], f64(10)), g[1])), 63);
+}
+
 Test(gradient, walks_a_long_graph) {
   hlo_op *x = f64(1), *y = x;
   for (int i = 0; i < 20000; i++) y = hlo_add(y, x);
@@ -184,6 +191,14 @@ Test(gradient, a_custom_rule_holds_inside_loops_and_maps) {
   x = f64(0);
   hlo_op *y = count_up(x, hlo_scalar(b, HLO_S32, 3), step);
   cr_expect_eq(evaluate_scalar(slope(hlo_map_elements(b, 1, &y, step), x)), 1 * 2 * 3 * 4);
+  hlo_module_destroy(step);
+}
+
+Test(gradient, a_custom_rule_holds_on_state_that_does_not_change) {
+  hlo_op *x = hlo_parameter(b, 0, HLO_F64, 0, NULL, NULL);
+  hlo_module *step = finish(hlo_custom_gradient(x, 1, &x, times_context, &(double){1}));
+  x = f64(2);
+  cr_expect_eq(evaluate_scalar(slope(count_up(x, hlo_scalar(b, HLO_S32, 3), step), x)), 8);
   hlo_module_destroy(step);
 }
 
@@ -335,3 +350,42 @@ Test(gradient, a_loop_records_only_what_its_gradient_reads) {
     hlo_module_destroy(step);
   }
 }
+
+#ifdef HLOFUSE_CPU
+// A trip that touched the whole of either array, or of its gradient, would pass the time limit.
+Test(gradient, of_a_scan_takes_linear_time, .timeout = 60) {
+  enum { LENGTH = 2000000 };
+  static const char text[] =
+      "HloModule scan\n"
+      "more { p = (s32[], f32[2000000], f32[2000000]) parameter(0)\n"
+      "  i = s32[] get-tuple-element(p), index=0\n"
+      "  n = s32[] constant(2000000)\n"
+      "  ROOT c = pred[] compare(i, n), direction=LT }\n"
+      "step { p = (s32[], f32[2000000], f32[2000000]) parameter(0)\n"
+      "  i = s32[] get-tuple-element(p), index=0\n"
+      "  xs = f32[2000000] get-tuple-element(p), index=1\n"
+      "  ys = f32[2000000] get-tuple-element(p), index=2\n"
+      "  x = f32[1] dynamic-slice(xs, i), dynamic_slice_sizes={1}\n"
+      "  y = f32[1] multiply(x, x)\n"
+      "  u = f32[2000000] dynamic-update-slice(ys, y, i)\n"
+      "  one = s32[] constant(1)\n"
+      "  j = s32[] add(i, one)\n"
+      "  ROOT t = (s32[], f32[2000000], f32[2000000]) tuple(j, xs, u) }\n"
+      "ENTRY main { xs = f32[2000000] parameter(0)\n"
+      "  i = s32[] constant(0)\n"
+      "  p = (s32[], f32[2000000], f32[2000000]) tuple(i, xs, xs)\n"
+      "  w = (s32[], f32[2000000], f32[2000000]) while(p), condition=more, body=step\n"
+      "  ROOT ys = f32[2000000] get-tuple-element(w), index=2 }\n";
+  hlo_module *scan = NULL;
+  ASSERT_SUCCEEDS(hlo_module_parse(text, strlen(text), NULL, &scan, &error));
+  trial *t = trial_create(1, "scan");
+  hlo_op *x = hlo_iota(t->b, HLO_F32, DIMS(LENGTH), 0);
+  trial_result(t, slope(hlo_call(t->b, scan, 1, &x), x), "slopes");
+  const float *slopes = trial_run(t, &(backend){HLO_BACKEND_CPU, .stride = 1})[0];
+  int wrong = 0;
+  for (int i = 0; i < LENGTH; i++) wrong += slopes[i] != 2.0F * (float)i;
+  cr_expect_eq(wrong, 0);
+  trial_destroy(t);
+  hlo_module_destroy(scan);
+}
+#endif

@@ -55,11 +55,6 @@ static void trace_op(hlo_backward to, const hlo_op *op, hlo_leaf *const *operand
                      hlo_leaf *result) {
   hlo_job *job = to.d.job;
   int count = op->shape->leaf_count;
-  if (op->opcode == HLO_OP_GET_TUPLE_ELEMENT) {
-    int first = hlo_first_leaf(op->operands[0]->shape, hlo_op_number(op, HLO_TUPLE_INDEX));
-    activate(result, operands[0] + first, count);
-    return;
-  }
   bool is_custom = op->opcode == HLO_OP_CALL && op->callees[0]->gradient;
   unsigned given = active_types(job, op, operands, op->operand_count - is_custom);
   if (!given) return;
@@ -90,6 +85,12 @@ void hlo_trace(hlo_backward to, const hlo_module *module, const hlo_op *root, hl
   for (int id = 0; id <= root->id; id++) {
     const hlo_op *op = module->ops[id];
     if (!uses[id]) continue;
+    if (op->opcode == HLO_OP_GET_TUPLE_ELEMENT) {
+      hlo_leaf *in_tuple = hlo_element_leaves(op, leaves[op->operands[0]->id]);
+      if (!leaves[id]) leaves[id] = in_tuple;
+      activate(leaves[id], in_tuple, op->shape->leaf_count);
+      continue;
+    }
     if (!leaves[id]) leaves[id] = HLO_NEW(job, hlo_leaf, op->shape->leaf_count);
     operands.count = 0;
     for (int i = 0; i < op->operand_count; i++)

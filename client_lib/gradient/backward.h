@@ -39,8 +39,8 @@ hlo_backward_rule *hlo_backward_rule_of(hlo_opcode opcode);
 // ---- Leaves
 
 const hlo_shape **hlo_leaf_shapes(hlo_job *job, const hlo_shape *shape);
-// The place among a tuple's leaves of the first of that element's.
-int hlo_first_leaf(const hlo_shape *tuple, int64_t element);
+// Among a tuple's leaves, the first that a get-tuple-element picks.
+hlo_leaf *hlo_element_leaves(const hlo_op *element, hlo_leaf *tuple);
 // The value's arrays, and the value of that shape that they make.
 hlo_op **hlo_split_leaves(hlo_draft d, hlo_op *value);
 hlo_op *hlo_join_leaves(hlo_draft d, const hlo_shape *shape, hlo_op *const *leaves);
@@ -59,7 +59,8 @@ static inline bool hlo_takes_gradient(const hlo_leaf *leaf, const hlo_shape *sha
 // ---- Activity
 
 // Makes the leaves of the ops that `root` needs, by id, and marks the active ones. Those that are
-// already there keep their marks.
+// already there keep their marks. Otherwise a tuple's element shares the tuple's leaves, so that an
+// array in a loop's state has one running sum, which rules can update in place.
 void hlo_trace(hlo_backward to, const hlo_module *module, const hlo_op *root, hlo_leaf **leaves);
 // The same for a callee, whose parameters get these very leaves.
 hlo_leaf **hlo_trace_callee(hlo_backward to, const hlo_module *callee, hlo_leaf *const *parameters);

@@ -18,8 +18,8 @@ void hlo_backward_tuple(const hlo_turn *t) {
 }
 
 void hlo_backward_element(const hlo_turn *t) {
-  int first = hlo_first_leaf(t->op->operands[0]->shape, hlo_op_number(t->op, HLO_TUPLE_INDEX));
-  hand_on(t->to.d, t->operands[0] + first, t->result, t->op->shape->leaf_count);
+  hlo_leaf *in_tuple = hlo_element_leaves(t->op, t->operands[0]);
+  if (in_tuple != t->result) hand_on(t->to.d, in_tuple, t->result, t->op->shape->leaf_count);
 }
 
 // The rule's y is the marked one, so that the rule serves the next derivative too.
@@ -85,10 +85,9 @@ void hlo_backward_map(const hlo_turn *t) {
 
 // ---- Conditionals
 
-// A leaf of an operand that wants a gradient. Branches that share an operand share these.
+// A leaf of an operand that wants a gradient. Several branches may have it.
 typedef struct target {
-  hlo_leaf *operand;
-  int leaf;
+  hlo_leaf *leaf;
   const hlo_shape *shape;
 } target;
 
@@ -98,12 +97,13 @@ static targets targets_of(const hlo_turn *t) {
   hlo_job *job = t->to.d.job;
   targets all = {0};
   for (int i = 1; i < t->op->operand_count; i++) {
-    bool is_new = true;
-    for (int k = 1; k < i; k++) is_new &= t->operands[k] != t->operands[i];
     const hlo_shape *shape = t->op->operands[i]->shape, **shapes = hlo_leaf_shapes(job, shape);
-    for (int k = 0; is_new && k < shape->leaf_count; k++)
-      if (hlo_takes_gradient(&t->operands[i][k], shapes[k]))
-        HLO_PUSH(job, all, (target){t->operands[i], k, shapes[k]});
+    for (int k = 0; k < shape->leaf_count; k++) {
+      hlo_leaf *leaf = &t->operands[i][k];
+      bool is_new = hlo_takes_gradient(leaf, shapes[k]);
+      for (int n = 0; n < all.count; n++) is_new &= all.at[n].leaf != leaf;
+      if (is_new) HLO_PUSH(job, all, (target){leaf, shapes[k]});
+    }
   }
   return all;
 }
@@ -124,9 +124,10 @@ static const hlo_module *backward_branch(const hlo_turn *t, int branch, const hl
 
   hlo_ops gradients = {0};
   for (int i = 0; i < all.count; i++) {
-    target x = all.at[i];
-    const hlo_leaf *leaf = x.operand == outer ? &leaves[x.leaf] : &(hlo_leaf){0};
-    HLO_PUSH(d.job, gradients, hlo_gradient_or_zeros(d, leaf, x.shape));
+    hlo_leaf own = {0};
+    for (int k = 0; k < operand->shape->leaf_count; k++)
+      if (&outer[k] == all.at[i].leaf) own = leaves[k];
+    HLO_PUSH(d.job, gradients, hlo_gradient_or_zeros(d, &own, all.at[i].shape));
   }
   return hlo_draft_finish(d, hlo_draft_tuple(d, gradients));
 }
@@ -149,6 +150,5 @@ void hlo_backward_conditional(const hlo_turn *t) {
   }
   hlo_op **gradients =
       hlo_split_leaves(d, hlo_conditional(t->op->operands[0], count, branches, operands));
-  for (int i = 0; i < all.count; i++)
-    hlo_accumulate(d, &all.at[i].operand[all.at[i].leaf], gradients[i]);
+  for (int i = 0; i < all.count; i++) hlo_accumulate(d, all.at[i].leaf, gradients[i]);
 }

@@ -7,10 +7,10 @@ const hlo_shape **hlo_leaf_shapes(hlo_job *job, const hlo_shape *shape) {
   return shapes;
 }
 
-int hlo_first_leaf(const hlo_shape *tuple, int64_t element) {
-  int first = 0;
-  for (int i = 0; i < element; i++) first += tuple->tuple[i]->leaf_count;
-  return first;
+hlo_leaf *hlo_element_leaves(const hlo_op *element, hlo_leaf *tuple) {
+  for (int i = 0; i < hlo_op_number(element, HLO_TUPLE_INDEX); i++)
+    tuple += element->operands[0]->shape->tuple[i]->leaf_count;
+  return tuple;
 }
 
 static void split(hlo_draft d, hlo_op *value, hlo_op ***next) {

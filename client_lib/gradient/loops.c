@@ -6,7 +6,7 @@
 typedef struct role {
   const hlo_shape *shape;
   bool has_gradient;
-  bool is_fixed;  // the body hands it on
+  bool is_fixed;  // it has one value on all trips
   bool is_read;   // a trip's gradient needs its value
 } role;
 
@@ -27,10 +27,8 @@ static const hlo_module *trip_gradient(const reversal *r, hlo_leaf *before) {
   hlo_leaf *after = HLO_NEW(d.job, hlo_leaf, r->count);
   for (int i = 0, next = r->count; i < r->count; i++) {
     values[i] = hlo_parameter_of_shape(d.b, i, r->roles[i].shape, NULL);
-    if (!r->roles[i].has_gradient) continue;
-    // The gradient by a fixed leaf is a running sum, which rules may then update in place.
-    hlo_leaf *leaf = r->roles[i].is_fixed ? &before[i] : &after[i];
-    leaf->gradient = hlo_parameter_of_shape(d.b, next++, r->roles[i].shape, NULL);
+    if (r->roles[i].has_gradient)
+      after[i].gradient = hlo_parameter_of_shape(d.b, next++, r->roles[i].shape, NULL);
   }
   hlo_op *state = hlo_join_leaves(d, r->t->op->shape, values);
   hlo_pull_back(to, r->t->op->callees[HLO_WHILE_BODY], &state, &before, after);
