@@ -32,9 +32,7 @@ meshgrid union1d
 ON_INTEGERS = "bitwise_and bitwise_or bitwise_xor left_shift right_shift gcd lcm take ldexp"
 ON_A_LIST = "concatenate stack hstack vstack dstack column_stack block"
 ON_A_SIZE = "eye arange tri hamming hanning blackman bartlett"
-WITH_AN_INTEGER = (
-    ["roll", "tile", "repeat", "expand_dims", "partition", "argpartition", "pad", "delete", "percentile"]
-)
+WITH_AN_INTEGER = "roll tile repeat expand_dims partition argpartition pad delete percentile"
 
 
 def main() -> None:

@@ -65,7 +65,7 @@ def noisy_images(batch: int, side: int, width: int) -> Task:
 
     def draw(rng: np.random.Generator) -> Batch:
         labels = rng.integers(CLASSES, size=batch, dtype=np.int32)
-        images = 0.3 * patterns[labels] + rng.normal(size=(batch, side, side, 3))
+        images = 0.5 * patterns[labels] + rng.normal(size=(batch, side, side, 3))
         return images.astype(np.float32), labels
 
     return Task(ConvolutionalNetwork(width), draw)
@@ -77,7 +77,7 @@ class Trainer:
     def __init__(self, task: Task, platform: str) -> None:
         self.task, self.device = task, jax.devices(platform)[0]
         self.rng = np.random.default_rng(1)
-        optimizer = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(3e-4))
+        optimizer = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(1e-3))
 
         def start(inputs: jax.Array) -> Any:
             weights = task.model.init(jax.random.key(0), inputs)

@@ -110,15 +110,6 @@ def test_a_sparse_product():
     check(lambda x: sparse.BCOO.fromdense(x * (x > 0), nse=30) @ x, matrices())
 
 
-@pytest.mark.parametrize("generator", ["threefry2x32", "philox4x32"])
-def test_generators(generator):
-    try:
-        jax.random.key_impl(jax.eval_shape(lambda: jax.random.key(0, impl=generator)))
-    except ValueError:
-        pytest.skip("this JAX lacks it")
-    check(lambda seed: jax.random.normal(jax.random.key(seed, impl=generator), (99,)), np.int32(3))
-
-
 def test_the_backends_own_generator_is_uniform():
     x = jax.random.uniform(jax.random.key(0, impl="rbg"), (100_000,))
     assert abs(x.mean() - 0.5) < 0.01

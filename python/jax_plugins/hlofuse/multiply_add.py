@@ -1,4 +1,4 @@
-"""Lowers JAX's multiply-adds, whose StableHLO op is newer than the version that the plugin reads."""
+"""Lowers JAX's multiply-adds, whose StableHLO op is newer than the version that we ask for."""
 
 from typing import Any
 
