@@ -37,7 +37,8 @@ hlo_op *hlo_custom_call(hlo_builder *b, const hlo_custom_target *target, int ope
   if (result_count < 0 || (result_count && !results)) return refuse(b, "no list of results");
   const hlo_shape **shapes =
       (const hlo_shape **)hlo_builder_allocate(b, (size_t)result_count, sizeof(hlo_shape *));
-  for (int i = 0; shapes && i < result_count; i++)
+  if (!shapes) return NULL;
+  for (int i = 0; i < result_count; i++)
     shapes[i] = hlo_builder_result(b, HLO_OP_CUSTOM_CALL, results[i].type, results[i].rank,
                                    results[i].dims);
   hlo_op *call = hlo_builder_custom_call(b, target, operand_count, operands, result_count, shapes);

@@ -94,12 +94,12 @@ static const char *unescaped(hlo_job *job, hlo_token text) {
   for (const char *c = text.at; c < text.at + text.length; to++) {
     if (*c != '\\') {
       *to = *c++;
-    } else if (isxdigit((unsigned char)*++c) && isxdigit((unsigned char)c[1])) {
-      *to = (char)strtol((char[]){c[0], c[1], 0}, NULL, 16);
-      c += 2;
+    } else if (isxdigit((unsigned char)c[1]) && isxdigit((unsigned char)c[2])) {
+      *to = (char)strtol((char[]){c[1], c[2], 0}, NULL, 16);
+      c += 3;
     } else {
-      *to = (char)(*c == 'n' ? '\n' : *c == 't' ? '\t' : *c);
-      c++;
+      *to = (char)(c[1] == 'n' ? '\n' : c[1] == 't' ? '\t' : c[1]);
+      c += 2;
     }
   }
   return string;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "hlofuse/hlofuse.h"
+#include "tests/support/allocations.h"
 #include "tests/support/backends.h"
 #include "tests/support/building.h"
 
@@ -19,10 +20,10 @@ typedef struct matrices {
   double complex at[BATCH][MOST][MOST];
 } matrices;
 
-#define EACH(x, i, r, c)                    \
-  for (int i = 0; (i) < BATCH; (i)++)       \
-    for (int r = 0; (r) < (x)->rows; (r)++) \
-      for (int c = 0; (c) < (x)->columns; (c)++)
+#define EACH(x, i, r, c)                     \
+  for (int(i) = 0; (i) < BATCH; (i)++)       \
+    for (int(r) = 0; (r) < (x)->rows; (r)++) \
+      for (int(c) = 0; (c) < (x)->columns; (c)++)
 
 static int parts_of(hlo_type type) { return hlo_type_in(type, HLO_COMPLEX) ? 2 : 1; }
 
@@ -182,6 +183,27 @@ Test(factorisation, runs_on_the_cpu) {
   check_rectangular(&cpu, HLO_F64, 0, 5, true);
   check_square(&cpu, HLO_C128, MOST, true);
 }
+
+Test(factorisation, survives_each_failure_to_allocate) {
+  hlo_client *client = NULL;
+  ASSERT_SUCCEEDS(hlo_client_create(HLO_BACKEND_CPU, NULL, &client, &error));
+  hlo_status status = HLO_OUT_OF_MEMORY;
+  for (long count = 0; status != HLO_OK; count++) {
+    hlo_module *module = NULL;
+    hlo_executable *executable = NULL;
+    hlo_error error = {0};
+    open_builder();
+    fail_allocation_after(count);
+    hlo_op *a = hlo_parameter(b, 0, HLO_F32, DIMS(5, 5), NULL);
+    status = hlo_builder_finish(b, hlo_qr(hlo_cholesky(a, true), true), &module, &error);
+    if (status == HLO_OK) status = hlo_compile(client, module, NULL, &executable, &error);
+    fail_allocation_after(-1);
+    cr_assert(status == HLO_OK || status == HLO_OUT_OF_MEMORY, "%s", error.message);
+    hlo_executable_destroy(executable);
+    hlo_module_destroy(module);
+  }
+  hlo_client_destroy(client);
+}
 #endif
 
 #ifdef HLOFUSE_OPENCL
@@ -194,7 +216,7 @@ Test(factorisation, runs_on_opencl) {
 Test(factorisation, a_bad_matrix_gives_nans_and_spares_the_others) {
   for (int t = 0; t < 3 * HLO_COUNT(types); t++) {
     hlo_type type = types[t / 3];
-    matrices a = random_matrices(type, 4, 4), f[3];
+    matrices a = random_matrices(type, 4, 4), f[3] = {0};
     a.at[0][3][1] = NAN;
     a.at[2][2][2] = INFINITY;
     hlo_op *x = parameter(type, &a);

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times the matrix factorisations from JAX, on hlofuse's plugin and on XLA's CPU backend.
 
-Run it with JAX_PLATFORMS=hlofuse,cpu. Both sides use SciPy's LAPACK, unless HLOFUSE_LAPACK names
-another for hlofuse. Each is timed in turn for several rounds, and keeps its best median.
+Run it with JAX_PLATFORMS=hlofuse,cpu. hlofuse uses SciPy's LAPACK, unless HLOFUSE_LAPACK names
+another. Each side is timed in turn for several rounds, and keeps its best median.
 """
 
 import argparse

@@ -79,12 +79,10 @@ static hlo_op *pass_order_through(hlo_draft d, hlo_op op, walk *w) {
     callees[i] = prepared(d.job, w->done, op.callees[i], only_tests ? AS_CONDITION : AS_CALLEE);
   }
   hlo_ops operands = {0};
-  for (int i = 0; i < op.operand_count; i++) {
-    bool is_for_branch = op.opcode == HLO_OP_CONDITIONAL && i;
-    HLO_PUSH(d.job, operands, is_for_branch ? pair(d, op.operands[i], w->order) : op.operands[i]);
-  }
-  if (op.opcode == HLO_OP_CONDITIONAL)
-    return hlo_conditional(operands.at[0], op.callee_count, callees, operands.at + 1);
+  bool branches = op.opcode == HLO_OP_CONDITIONAL;
+  for (int i = branches; i < op.operand_count; i++)
+    HLO_PUSH(d.job, operands, branches ? pair(d, op.operands[i], w->order) : op.operands[i]);
+  if (branches) return hlo_conditional(op.operands[0], op.callee_count, callees, operands.at);
   HLO_PUSH(d.job, operands, w->order);
   hlo_op *all = hlo_draft_tuple(d, operands);
   if (op.opcode != HLO_OP_WHILE) return hlo_call(d.b, callees[0], 1, &all);

@@ -90,7 +90,7 @@ def _lower(rule: Callable[..., Arrays], ctx: Any, *operands: Any, **parameters: 
 
 
 def _choose_lapack() -> None:
-    """Names SciPy's LAPACK, which JAX itself uses, by a module that links to it."""
+    """Names SciPy's LAPACK by a module that links to it, and loads neither."""
     scipy = importlib.util.find_spec("scipy")
     roots = scipy.submodule_search_locations if scipy else None
     folders = [f"{root}/linalg" for root in roots or []]
