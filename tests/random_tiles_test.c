@@ -63,20 +63,25 @@ TEST_ON_BACKENDS(random_tiles, spread_columns_match_the_evaluator) {
 }
 
 // With only seven values, nearly every place is decided by a tie.
+static void check_top_k(const backend *on, int seed, int64_t rows, int64_t length, int64_t k) {
+  trial *t = trial_create((uint64_t)seed, "top-k");
+  hlo_op *x = whole_numbers(t, type_for(seed), (int64_t[]){1, rows, length});
+  hlo_op *best = hlo_topk(x, k, seed % 2);
+  trial_result(t, hlo_get_tuple_element(best, 0), "values");
+  trial_result(t, hlo_get_tuple_element(best, 1), "places");
+  trial_check(t, on);
+}
+
 TEST_ON_BACKENDS(random_tiles, top_k_matches_the_evaluator) {
-  static const struct {
-    int64_t rows, length, k;
-  } cases[] = {{70, 5, 5}, {1, 2100, 7}, {3, 300, 300}, {1, 4200, 3}, {9, 1, 1}};
-  for (int seed = 0; seed < HLO_COUNT(cases); seed++) {
-    if (!backend_takes(on, seed)) continue;
-    trial *t = trial_create((uint64_t)seed, "top-k");
-    hlo_op *x =
-        whole_numbers(t, type_for(seed), (int64_t[]){1, cases[seed].rows, cases[seed].length});
-    hlo_op *best = hlo_topk(x, cases[seed].k, seed % 2);
-    trial_result(t, hlo_get_tuple_element(best, 0), "values");
-    trial_result(t, hlo_get_tuple_element(best, 1), "places");
-    trial_check(t, on);
-  }
+  check_top_k(on, 0, 70, 5, 5);
+  check_top_k(on, 1, 1, 600, 7);
+  check_top_k(on, 3, 3, 100, 100);
+  check_top_k(on, 4, 9, 1, 1);
+}
+
+TEST_ON_BACKENDS(random_tiles, long_top_k_takes_several_rounds) {
+  check_top_k(on, 0, 2, 4200, 3);
+  check_top_k(on, 1, 2, 8300, 512);
 }
 
 TEST_ON_BACKENDS(random_tiles, long_scatters_match_the_evaluator) {
