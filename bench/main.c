@@ -202,6 +202,7 @@ static void run_cases(suite *s, bool call, const bench_case *cases, int count) {
 int main(int argc, char **argv) {
   suite s = {.limit.seconds = 0.03};
   MUST(hlo_options_create, &s.settings.options);
+  MUST(hlo_options_set_cache_dir, s.settings.options, "");  // compile times must be real
   parse_options(&s, argc, argv);
   hlo_registry *registry;
   MUST(hlo_registry_create, &registry);

@@ -49,13 +49,16 @@ typedef struct ports {
   hlo_text parameters, names;
 } ports;
 
-static void add_ports(ports *p, const hlo_shape *shape) {
+// `donors` is as in hlo_module.
+static void add_ports(ports *p, const hlo_shape *shape, const int *donors) {
   hlo_job *job = p->names.job;
   const hlo_shape **leaves = HLO_NEW(job, const hlo_shape *, shape->leaf_count);
   hlo_shape_flatten(shape, leaves);
   for (int i = 0; i < shape->leaf_count; i++, p->count++) {
-    hlo_print(&p->parameters, "    %s%s *%s%d,  // %s\n", p->qualifier,
-              c_type(job, leaves[i]->type), p->role, p->count, HLO_SHAPE_TEXT(leaves[i]));
+    const char *donor =
+        donors && donors[i] >= 0 ? hlo_format(job, "; may be argument%d itself", donors[i]) : "";
+    hlo_print(&p->parameters, "    %s%s *%s%d,  // %s%s\n", p->qualifier,
+              c_type(job, leaves[i]->type), p->role, p->count, HLO_SHAPE_TEXT(leaves[i]), donor);
     hlo_print(&p->names, "%s%d, ", p->role, p->count);
   }
 }
@@ -68,8 +71,8 @@ static hlo_bytes header(hlo_job *job, const request *r, const char *name, const 
                         const hlo_program *program) {
   ports in = no_ports(job, "argument", "const "), out = no_ports(job, "result", "");
   for (int i = 0; i < r->module->parameter_count; i++)
-    add_ports(&in, r->module->parameters[i]->shape);
-  add_ports(&out, r->module->root->shape);
+    add_ports(&in, r->module->parameters[i]->shape, NULL);
+  add_ports(&out, r->module->root->shape, r->module->donors);
   const char *text = hlo_format(
       job,
       "// Made by hlofuse %1$s for: %2$s.\n"
@@ -82,7 +85,8 @@ static hlo_bytes header(hlo_job *job, const request *r, const char *name, const 
       "\n\n"
       "// For hlo_compiled_run, which takes the arrays in lists.\n"
       "extern const hlo_compiled %3$s_compiled;\n\n"
-      "// Runs the program, and allocates nothing. Results and the scratch must overlap nothing.\n"
+      "// Runs the program, and allocates nothing. Results and the scratch must overlap nothing,\n"
+      "// except where a result's comment allows it.\n"
       "// Arrays are dense and row-major; f16 and bf16 are their bits; a complex number is two.\n"
       "// It returns HLO_OK, or HLO_UNSUPPORTED if this CPU lacks the instructions.\n"
       "static inline hlo_status %3$s(\n"

@@ -7,7 +7,10 @@ if(HLOFUSE_CPU)
     execute_process(COMMAND ${LLVM_CONFIG} --link-shared --${query} OUTPUT_VARIABLE llvm_${query}
                     OUTPUT_STRIP_TRAILING_WHITESPACE)
   endforeach()
-  find_package(OpenMP REQUIRED)
+  # Debian's is a link into the system's folder. Through it, binaries would get a run path, and the
+  # .deb would miss the dependency.
+  get_filename_component(llvm_libfiles ${llvm_libfiles} REALPATH)
+  find_package(OpenMP REQUIRED COMPONENTS C)
   hlofuse_add_folders(cpu_emitter)
   target_include_directories(hlofuse_objects SYSTEM PRIVATE ${llvm_includedir})
   target_compile_definitions(hlofuse_objects PUBLIC HLOFUSE_CPU)

@@ -44,6 +44,7 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "${summary}")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The C library with its headers, and the hlofuse program.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenblas0 | liblapack.so.3")  # loaded if it is there
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 include(CPack)

@@ -131,6 +131,18 @@ class Ahead(unittest.TestCase):
             self.assertEqual(self.call("./a.out"), b"2 4 -3 0 argument 0 is NULL")
         self.assertNotRegex(self.call("nm", "-u", "a.out").decode(), "alloc|mmap|omp_|pthread")
 
+    def test_the_header_names_a_donated_argument(self):
+        self.compile(
+            "HloModule m, input_output_alias={ {}: (1, {}, may-alias) }\nENTRY main {\n"
+            "x = f32[2] parameter(0)\n y = f32[2] parameter(1)\n ROOT z = f32[2] add(x, y)\n}"
+        )
+        header = (self.folder / "program.h").read_text()
+        self.assertIn("float *result0,  // f32[2]; may be argument1 itself", header)
+
+    def test_a_custom_call_is_refused(self):
+        text = 'ENTRY main {\n ROOT x = f32[2] custom-call(), custom_call_target="mine"\n}'
+        self.assertIn("custom call cannot be compiled ahead", self.compile(text, status=1))
+
     def test_bad_requests_are_named(self):
         for options, name, part in [
             (("--target", "riscv64-linux-gnu"), "p", "aarch64-linux-gnu, not 'riscv64"),

@@ -32,7 +32,7 @@ void hlo_threads_destroy(hlo_threads *threads);
 // Runs the program and allocates nothing. Any number of threads may call it at once, each with its
 // own `scratch`: scratch_bytes, aligned to 8 bytes (64 is faster). `threads` may be NULL. Each
 // pointer is to a dense row-major array, aligned as its element type. Results and the scratch must
-// overlap nothing, which is not checked.
+// overlap nothing, except that a donated argument may be its own result. That is not checked.
 //
 // It is HLO_UNSUPPORTED, with the missing feature in `error`, if this CPU cannot run the code.
 HLO_MUST_USE hlo_status hlo_compiled_run(const hlo_compiled *program, hlo_threads *threads,
