@@ -37,13 +37,13 @@ void hlo_lapack_call(void *routine, int count, const void *const *arguments) {
                        word, word, word, word, word);
   word w[18];
   for (int i = 0; i < HLO_COUNT(w); i++) w[i] = i < count ? (word)arguments[i] : 1;
-  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it came from hlo_lapack_find
   ((longest *)routine)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11],
                        w[12], w[13], w[14], w[15], w[16], w[17]);
 }
 
 int hlo_lapack_limit_threads(const hlo_lapack *lapack, int most) {
-  int before = lapack->get_threads && lapack->set_threads ? lapack->get_threads() : 0;
+  if (!lapack->get_threads || !lapack->set_threads) return 0;
+  int before = lapack->get_threads();
   if (before <= most) return 0;
   lapack->set_threads(most);
   return before;
