@@ -1,6 +1,6 @@
 """Programs compiled ahead of time, linked from plain C, here and under qemu-user.
 
-Usage: ahead_test.py BUILD_FOLDER
+Usage: ahead_test.py BUILD_FOLDER [UNITTEST_OPTION...]
 """
 
 import platform
@@ -133,8 +133,9 @@ class Ahead(unittest.TestCase):
 
     def test_the_header_names_a_donated_argument(self):
         self.compile(
-            "HloModule m, input_output_alias={ {}: (1, {}, may-alias) }\nENTRY main {\n"
-            "x = f32[2] parameter(0)\n y = f32[2] parameter(1)\n ROOT z = f32[2] add(x, y)\n}"
+            "func.func @main(%x: tensor<2xf32>, %y: tensor<2xf32> {tf.aliasing_output = 0 : i32})"
+            " -> tensor<2xf32> {\n %z = stablehlo.add %x, %y : tensor<2xf32>\n"
+            " return %z : tensor<2xf32>\n}"
         )
         header = (self.folder / "program.h").read_text()
         self.assertIn("float *result0,  // f32[2]; may be argument1 itself", header)
@@ -179,4 +180,4 @@ class Ahead(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=sys.argv[:1])
+    unittest.main(argv=sys.argv[:1] + sys.argv[2:])
