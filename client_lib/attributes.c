@@ -154,13 +154,13 @@ static bool read_declared(const char **text, declared *out) {
 }
 
 bool hlo_attributes_well_declared(const char *declaration) {
-  for (declared d; read_declared(&declaration, &d);)
+  for (declared d = {0}; read_declared(&declaration, &d);)
     if (d.kind == KIND_COUNT) return false;
   return true;
 }
 
 static bool declares(const char *declaration, const char *name) {
-  for (declared d; read_declared(&declaration, &d);)
+  for (declared d = {0}; read_declared(&declaration, &d);)
     if (spells(name, d.name, d.length)) return true;
   return false;
 }
@@ -171,12 +171,12 @@ bool hlo_attributes_check(hlo_builder *b, const hlo_attributes *attributes,
     if (!declares(declaration, a->name))
       return hlo_builder_reject(b, HLO_INVALID_ARGUMENT, "has no attribute '%s'; it takes %s",
                                 a->name, *declaration ? declaration : "none");
-  for (declared d; read_declared(&declaration, &d);) {
+  for (declared d = {0}; read_declared(&declaration, &d);) {
     const attribute *a = find_spelled(attributes, d.name, d.length);
     if (!a && !d.is_optional)
       return hlo_builder_reject(b, HLO_INVALID_ARGUMENT, "needs the attribute '%.*s'",
                                 (int)d.length, d.name);
-    if (a && a->kind != d.kind && (a->kind != INT || d.kind == STRING))
+    if (a && d.kind != KIND_COUNT && a->kind != d.kind && (a->kind != INT || d.kind == STRING))
       return hlo_builder_reject(b, HLO_INVALID_ARGUMENT, "the attribute '%s' is %s, not %s",
                                 a->name, kind_names[a->kind], kind_names[d.kind]);
   }

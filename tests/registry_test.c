@@ -167,3 +167,36 @@ Test(registry, attributes_keep_the_latest_value_of_each_name) {
   cr_expect_not(hlo_attributes_has(attributes, "other"));
   hlo_attributes_destroy(attributes);
 }
+
+static hlo_op *last_of_sizes(void *context, hlo_builder *in, int count, hlo_op *const *operands,
+                             const hlo_attributes *attributes) {
+  (void)context, (void)operands;
+  const int64_t *sizes = hlo_attributes_get_ints(attributes, "sizes", &count);
+  return hlo_scalar(in, HLO_S64, (double)sizes[count - 1]);
+}
+
+Test(registry, checks_attributes_against_their_declaration) {
+  cr_assert_eq(hlo_registry_add(registry, "Last", 0, last_of_sizes, NULL, NULL), HLO_OK);
+  const char *malformed[] = {"sizes",   "sizes:", ":int",       "sizes:list",
+                             "sizes:?", "?",      "a:int,b:int"};
+  for (size_t i = 0; i < sizeof malformed / sizeof *malformed; i++)
+    cr_expect_eq(hlo_registry_declare_attributes(registry, "Last", malformed[i], NULL),
+                 HLO_INVALID_ARGUMENT, "%s", malformed[i]);
+  cr_assert_eq(hlo_registry_declare_attributes(registry, "Last", "sizes:ints mode:string?", NULL),
+               HLO_OK);
+  hlo_attributes *a = NULL;
+  cr_assert_eq(hlo_attributes_create(&a, NULL), HLO_OK);
+  expect_error(hlo_registry_apply(registry, b, "Last", 0, NULL, a),
+               "Last: needs the attribute 'sizes'");
+  cr_assert_eq(hlo_attributes_set_float(a, "sizes", 1, NULL), HLO_OK);
+  expect_error(hlo_registry_apply(registry, b, "Last", 0, NULL, a),
+               "Last: the attribute 'sizes' is float, not ints");
+  cr_assert_eq(hlo_attributes_set_int(a, "sizes", 4, NULL), HLO_OK);
+  cr_expect_eq(evaluate_scalar(hlo_registry_apply(registry, b, "Last", 0, NULL, a)), 4);
+  cr_assert_eq(hlo_attributes_set_ints(a, "sizes", DIMS(2, 3), NULL), HLO_OK);
+  cr_expect_eq(evaluate_scalar(hlo_registry_apply(registry, b, "Last", 0, NULL, a)), 3);
+  cr_assert_eq(hlo_attributes_set_int(a, "size", 1, NULL), HLO_OK);
+  expect_error(hlo_registry_apply(registry, b, "Last", 0, NULL, a),
+               "Last: has no attribute 'size'; it takes sizes:ints mode:string?");
+  hlo_attributes_destroy(a);
+}

@@ -69,7 +69,7 @@ static void differentiate(hlo_job *job, void *context) {
 void hlo_gradient_from(hlo_op *y, hlo_op *seed, int count, hlo_op *const *xs, hlo_op **gradients) {
   hlo_builder *b = builder_of(y ? y : seed, count, xs);
   if (hlo_builder_accepts(b, "gradient", 2, (hlo_op *[]){y, seed}) &&
-      hlo_builder_accepts(b, "gradient", count, xs) && count) {
+      hlo_builder_accepts(b, "gradient", count, xs) && y && seed && count) {
     if (!gradients)
       hlo_builder_fail(b, HLO_INVALID_ARGUMENT, "gradient: `gradients` is NULL");
     else if (!hlo_shape_equal(y->shape, seed->shape))

@@ -10,16 +10,17 @@ const hlo_module *hlo_flat_module(hlo_job *job, const hlo_module *module) {
 
 // The op that a value is another name for.
 static const hlo_op *origin(const hlo_op *op) {
-  for (;;) {
-    const hlo_op *first = op->operand_count ? op->operands[0] : NULL;
+  while (op->operand_count) {
+    const hlo_op *first = op->operands[0];
     if (op->opcode == HLO_OP_GET_TUPLE_ELEMENT && first->opcode == HLO_OP_TUPLE)
       op = first->operands[hlo_op_number(op, HLO_TUPLE_INDEX)];
     else if (op->opcode == HLO_OP_RESHAPE ||
              (op->opcode == HLO_OP_CONVERT && first->shape->type == op->shape->type))
       op = first;
     else
-      return op;
+      break;
   }
+  return op;
 }
 
 // The value of an integer constant that a double holds exactly, and otherwise NaN.

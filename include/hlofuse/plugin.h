@@ -26,12 +26,15 @@ extern __attribute__((visibility("default"))) const hlo_plugin hlo_plugin_entry;
   const hlo_plugin hlo_plugin_entry = {HLO_PLUGIN_VERSION, __start_hlo_imports, \
                                        __stop_hlo_imports, add_ops}
 
-// What a function's name stands for in a plugin: the address that the loader has filled in.
+// What a function's name stands for in a plugin: the address that the loader has filled in. The
+// empty asm keeps static analysers from concluding that it is still NULL.
 #define HLO_IMPORT(name)                                            \
   (__extension__({                                                  \
     static hlo_plugin_import hlo_import_                            \
         __attribute__((used, section("hlo_imports"))) = {#name, 0}; \
-    (__typeof__(&(name)))hlo_import_.function;                      \
+    void (*hlo_address_)(void) = hlo_import_.function;              \
+    __asm__("" : "+r"(hlo_address_));                               \
+    (__typeof__(&(name)))hlo_address_;                              \
   }))
 
 // Includes every public header, and defines each function's name so. The build writes it.
