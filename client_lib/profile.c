@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "client_lib/client.h"
+#include "fusion/passes.h"
 #include "fusion/rewrite.h"
 #include "fusion/routine.h"
 #include "fusion/uses.h"
@@ -20,6 +21,11 @@ static double operations_of(const hlo_op *op) {
   double terms = 1;
   switch (op->opcode) {
     case HLO_OP_CHAIN: return elements(op) * (op->callees[0]->op_count - 1);
+    case HLO_OP_WHILE:
+      terms = 0;
+      for (int id = 0; id < op->callees[HLO_WHILE_BODY]->op_count; id++)
+        terms += operations_of(op->callees[HLO_WHILE_BODY]->ops[id]);
+      return terms * (double)hlo_trip_count(op);
     case HLO_OP_LOOKUP: return elements(op);
     case HLO_OP_REDUCE:
     case HLO_OP_TOPK: return elements(op->operands[0]);
