@@ -169,8 +169,9 @@ static void schedule_across_terms(const planner *p, hlo_stage *stage) {
   if (!together) add_loop(p, stage, results, 1, HLO_SERIAL);
   add_outer_term_loops(p, stage);
   // Unrolled sums are added together in a level of their own, before their lanes are.
-  if (count > 1 && extent(p, last) <= lanes * count * HLO_TERMS_PER_SUM)
-    add_loop(p, stage, last, lanes * count * HLO_TERMS_PER_SUM, HLO_SERIAL);
+  int64_t in_one_level = lanes * count * hlo_terms_per_sum(reduction);
+  if (count > 1 && extent(p, last) <= in_one_level)
+    add_loop(p, stage, last, in_one_level, HLO_SERIAL);
   hlo_add_term_loops(p->stages, stage, last, lanes * (shared ? p->items : count),
                      count > 1 || (p->budget.task_cost &&
                                    term_cost(p, reduction, reduction->bits) <= PEELED_COST));

@@ -3,6 +3,7 @@
 #include "fusion/kernel/index.h"
 
 enum { MOST_KEPT_VALUES = 32 };  // so that every stage has a bit in a mask
+enum { EXACT_TERMS_PER_SUM = 1 << 16 };
 
 hlo_values hlo_choose_stages(const hlo_stages *stages, hlo_keeper *keeps, void *context) {
   hlo_job *job = stages->graph->unit->job;
@@ -32,13 +33,19 @@ hlo_values hlo_writes_of(const hlo_stages *stages, bool smaller) {
   return chosen;
 }
 
+int64_t hlo_terms_per_sum(const hlo_value *reduction) {
+  for (int i = 0; i < reduction->operand_count; i++)
+    if (hlo_ir_is_float(reduction->operands[i]->type)) return HLO_TERMS_PER_SUM;
+  return EXACT_TERMS_PER_SUM;
+}
+
 void hlo_add_term_loops(const hlo_stages *stages, hlo_stage *stage, int axis, int64_t finest,
                         bool peel) {
-  int64_t step = finest;
+  int64_t step = finest, terms = hlo_terms_per_sum(stage->values.at[0]);
   while (!hlo_combiner_of(stage->values.at[0])->in_order &&
-         step < hlo_ceil_div(hlo_stages_extent(stages, axis), HLO_TERMS_PER_SUM))
-    step *= HLO_TERMS_PER_SUM;
-  for (; step >= finest; step /= HLO_TERMS_PER_SUM)
+         step < hlo_ceil_div(hlo_stages_extent(stages, axis), terms))
+    step *= terms;
+  for (; step >= finest; step /= terms)
     HLO_PUSH(stages->graph->unit->job, stage->loops,
              (hlo_loop){axis, step, HLO_SERIAL, .peel = peel});
 }

@@ -8,6 +8,9 @@
 // Rounding error grows with the terms added to one accumulator, so each takes at most this many.
 enum { HLO_TERMS_PER_SUM = 32 };
 
+// That many, or far more if the reduction rounds nothing.
+int64_t hlo_terms_per_sum(const hlo_value *reduction);
+
 static inline bool hlo_is_costly(const hlo_value *x) {
   return x->primitive == HLO_IR_CALL || x->primitive == HLO_IR_SQRT;
 }
