@@ -33,8 +33,9 @@ struct cluster {
   bool is_open;  // to merging
   HLO_LIST(reading) readings;
   int op_count, reduction_count, buffer_count;
-  int64_t size;         // of each result
-  int64_t rows;         // that its inner reductions give, or 0
+  int64_t size;       // of its largest results
+  int64_t rows;       // that its inner reductions give, or 0
+  int64_t row_terms;  // in all, of each of its reductions; -1 unless they all reduce the same rows
   hlo_columns columns;  // not 0 if those go down columns instead
 
   // Of the op alone.
@@ -61,6 +62,10 @@ static cluster *source(const absorber *a, hlo_op *value) {
   return &a->clusters[hlo_memory_of(value)->id];
 }
 
+static void add_row_terms(cluster *c, int64_t terms) {
+  if (terms) c->row_terms = !c->row_terms || c->row_terms == terms ? terms : -1;
+}
+
 static void survey(const absorber *a, const hlo_module *body, cluster *c) {
   for (int id = 0; id < body->op_count; id++) {
     const hlo_op *op = body->ops[id];
@@ -75,6 +80,7 @@ static void survey(const absorber *a, const hlo_module *body, cluster *c) {
     if (!hlo_same_columns(c->reduced, hlo_columns_of(op))) c->reduced = (hlo_columns){0};
     c->reduction_count += hlo_reduction_weight(op);
     c->only_rows &= hlo_reduces_rows(op);
+    add_row_terms(c, hlo_reduces_rows(op) ? hlo_count_of(op->operands[0]) : -1);
     if (hlo_count_of(op->operands[0]) > c->most_terms)
       c->most_terms = hlo_count_of(op->operands[0]);
   }
@@ -102,6 +108,7 @@ static void merge(absorber *a, cluster *into, cluster *from) {
   from->leader = into;
   into->op_count += from->op_count;
   into->reduction_count += from->reduction_count;
+  add_row_terms(into, from->row_terms);
   into->buffer_count += from->buffer_count;
   for (int i = 0; i < from->readings.count; i++)
     if (leader(from->readings.at[i].reader) != into)
@@ -131,6 +138,12 @@ static bool is_once_a_column(const cluster *reader, const cluster *own, hlo_use 
                                  : own->reduction_count && has_good_blocks(c);
 }
 
+// Whether `own` is the very rows that its reader gives one value for.
+static bool is_readers_rows(const cluster *reader, const cluster *own, hlo_use u) {
+  return !own->reduction_count && !u.stray && !u.spread && reader->row_terms == own->size &&
+         (!reader->rows || reader->rows == reader->size) && reader->size >= FEWEST_PARALLEL_ROWS;
+}
+
 // Takes a fusion into `reader` if that pays, and then sets *use to how it is read there. Otherwise
 // returns the reason.
 static const char *try_absorbing(absorber *a, cluster *reader, cluster *own, hlo_use *use) {
@@ -154,13 +167,18 @@ static const char *try_absorbing(absorber *a, cluster *reader, cluster *own, hlo
                                   : own->reduction_count && reader->size % own->size == 0);
   bool keeps_row = once_a_row && own->only_rows && a->device->keeps_rows &&
                    (own->size >= FEWEST_PARALLEL_ROWS || own->most_terms <= MOST_SERIAL_ELEMENTS);
-  bool can_write = once_a_column || (keeps_row && a->device->has_long_tasks) ||
+  bool grows = is_shared && a->device->has_long_tasks && is_readers_rows(reader, own, u);
+  bool can_write = grows || once_a_column || (keeps_row && a->device->has_long_tasks) ||
                    (own->size == reader->size && !own->reduction_count);
   if (is_shared && (is_product || !can_write || may_feed(own, reader, false, &(int){MAX_SEARCH})))
     return needed_by_others;
   u.aligned |= is_shared;
 
-  if (once_a_column) {
+  if (grows) {
+    reader->rows = reader->size;
+    reader->size = own->size;
+    *use = (hlo_use){.aligned = true};
+  } else if (once_a_column) {
     reader->rows = own->size;
     reader->columns = u.columns;
     *use = (hlo_use){.stray = (double)own->size, .columns = u.columns};

@@ -78,20 +78,33 @@ TEST_ON_BACKENDS(random_columns, match_the_evaluator) {
 }
 
 #ifdef HLOFUSE_CPU
+static void expect_one_kernel(trial *t) {
+  const backend cpu = {.kind = HLO_BACKEND_CPU};
+  hlo_executable *executable = backend_compile(&cpu, trial_module(t));
+  cr_expect_eq(hlo_executable_kernel_count(executable), 1, "%s", t->name);
+  hlo_executable_destroy(executable);
+  trial_check(t, &cpu);
+}
+
 Test(random_columns, a_norm_and_its_statistics_are_one_kernel) {
   static const int masks[] = {0x7, 0x2, 0xd, 0x8};
   for (int i = 0; i < 4; i++) {
-    graph g = {trial_create(1, "norm"), {6, 9, 5, 40}};
+    graph g = {trial_create(1, "norm over %#x", masks[i]), {6, 9, 5, 40}};
     hlo_op *x = trial_parameter(g.t, HLO_S32, RANK, g.dims, NULL), *mean = reduced(&g, x, masks[i]);
     x = hlo_sub(x, spread(&g, mean, masks[i]));
     hlo_op *variance = reduced(&g, hlo_mul(x, x), masks[i]);
     trial_result(g.t, mean, "mean");
     trial_result(g.t, hlo_div(x, spread(&g, variance, masks[i])), "normed");
     trial_result(g.t, variance, "variance");
-    hlo_executable *executable = backend_compile(&(backend){HLO_BACKEND_CPU}, trial_module(g.t));
-    cr_expect_eq(hlo_executable_kernel_count(executable), 1, "mask %x", masks[i]);
-    hlo_executable_destroy(executable);
-    trial_check(g.t, &(backend){HLO_BACKEND_CPU});
+    expect_one_kernel(g.t);
   }
+}
+
+Test(random_columns, rows_and_their_sums_are_one_kernel) {
+  graph g = {trial_create(1, "rows and sums"), {6, 9, 5, 40}};
+  hlo_op *x = hlo_not(trial_parameter(g.t, HLO_S32, RANK, g.dims, NULL));
+  trial_result(g.t, reduced(&g, hlo_mul(x, x), 0x8), "sums");
+  trial_result(g.t, x, "rows");
+  expect_one_kernel(g.t);
 }
 #endif
