@@ -27,6 +27,8 @@ static bool is_long(const hlo_stages *stages) {
 static hlo_schedule schedule_reductions(const hlo_stages *stages, hlo_gpu_budget budget) {
   hlo_schedule product = hlo_gpu_schedule_product(stages, budget);
   if (product.stages) return product;
+  hlo_schedule scatter = hlo_gpu_schedule_scatter(stages, budget);
+  if (scatter.stages) return scatter;
   hlo_schedule plain = hlo_schedule_reductions(
       stages, (hlo_budget){.lanes = budget.lanes, .accumulators = 1, .items = budget.items});
   hlo_schedule columns = hlo_gpu_schedule_columns(&plain, stages->reduces_columns, budget);

@@ -12,7 +12,8 @@ typedef struct hlo_gpu_budget {
 
 // Each returns a schedule without stages if it does not suit the kernel.
 typedef hlo_schedule hlo_gpu_scheduler(const hlo_stages *stages, hlo_gpu_budget budget);
-hlo_gpu_scheduler hlo_gpu_schedule_product, hlo_gpu_schedule_transposition;
+hlo_gpu_scheduler hlo_gpu_schedule_product, hlo_gpu_schedule_scatter,
+    hlo_gpu_schedule_transposition;
 // For reductions that `plain` leaves to too few work-items, each with all the terms of its results.
 // `spreads` is the kernel's `reduces_columns`.
 hlo_schedule hlo_gpu_schedule_columns(const hlo_schedule *plain, bool spreads,

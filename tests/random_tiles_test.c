@@ -85,12 +85,13 @@ TEST_ON_BACKENDS(random_tiles, long_top_k_takes_several_rounds) {
 }
 
 TEST_ON_BACKENDS(random_tiles, long_scatters_match_the_evaluator) {
-  static const hlo_opcode combiners[] = {HLO_OP_ADD, HLO_OP_MAX, HLO_OP_ADD, HLO_OP_AND,
-                                         HLO_OP_MIN};
+  static const hlo_opcode combiners[] = {HLO_OP_ADD, HLO_OP_MAX, HLO_OP_ADD,
+                                         HLO_OP_AND, HLO_OP_MIN, HLO_OP_SUB};
   for (int seed = 0; seed < HLO_COUNT(combiners); seed++) {
     if (!backend_takes(on, seed)) continue;
     trial *t = trial_create((uint64_t)seed, "scatter");
     hlo_type type = type_for(seed);
+    // A difference is not reorderable, so it is not cut into parts.
     int64_t count = (seed == 2 ? 130 : 600) + sample_below(&t->random, 100), width = 1 + seed;
     hlo_op *table = whole_numbers(t, type, (int64_t[]){3, 1, width});
     hlo_op *updates = whole_numbers(t, type, (int64_t[]){count, 1, width});

@@ -24,15 +24,15 @@ static int64_t part_count(const hlo_op *scatter) {
   return parts;
 }
 
-// A work-item waits for memory at each update, in which time a GPU could have filled and read back
+// A work-item looks at each update of its part, in which time a GPU could have filled and read back
 // this many bytes of tables. The two times are made equal.
-enum { BYTES_PER_WAIT = 1 << 19, MOST_TABLE_BYTES = 32 << 20, FEWEST_FOR_AN_ITEM = 32 };
+enum { BYTES_PER_UPDATE = 1 << 16, MOST_TABLE_BYTES = 32 << 20, FEWEST_FOR_AN_ITEM = 32 };
 
 static int64_t gpu_part_count(const hlo_op *scatter) {
   const hlo_shape *updates = scatter->operands[2]->shape;
   if (!updates->element_count || !scatter->shape->element_count) return 0;
   double count = (double)updates->dims[0], bytes = (double)hlo_shape_bytes(scatter->shape);
-  double parts = fmin(sqrt(count * BYTES_PER_WAIT / bytes), MOST_TABLE_BYTES / bytes);
+  double parts = fmin(sqrt(count * BYTES_PER_UPDATE / bytes), MOST_TABLE_BYTES / bytes);
   return (int64_t)(count / fmax(ceil(count / parts), FEWEST_FOR_AN_ITEM));
 }
 

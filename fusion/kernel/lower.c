@@ -377,6 +377,7 @@ static hlo_tile task_tile(const lowering *l, const nest *n, int level) {
 
 static void compute_body(const nest *n, hlo_emitter *e) {
   hlo_values values = n->stage->values;
+  val guard = n->stage->only_if ? hlo_begin_guard(hlo_emit(e, n->stage->only_if)) : NULL;
   // Every read comes before the first write, since an output may be an input.
   for (int i = 0; i < values.count; i++)
     hlo_emit(e, values.at[i]->primitive == HLO_IR_WRITE ? values.at[i]->operands[2] : values.at[i]);
@@ -384,6 +385,7 @@ static void compute_body(const nest *n, hlo_emitter *e) {
     val x = hlo_emit(e, values.at[i]);
     if (n->target) hlo_emit_store(e, &n->target[i], x);
   }
+  if (guard) hlo_ir_end_loop(guard);
 }
 
 static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *outer) {

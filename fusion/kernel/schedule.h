@@ -40,6 +40,7 @@ typedef struct hlo_stage {
   // and keeps the current tile of its values in local memory, laid out in the order of its loops.
   int parent, depth;
   HLO_LIST(hlo_loop) loops;
+  hlo_value *only_if;  // if not NULL, an index with one lane: writes are made where it is positive
   // It computes whole tiles even past the end of an axis, so that all items take the same path.
   bool is_padded;
   // Its one value's tile is in memory that the items share, row-major over the axes in `layout`.
