@@ -6,7 +6,8 @@ target_compile_definitions(hlofuse_objects PRIVATE HLOFUSE_VERSION="${PROJECT_VE
 function(hlofuse_add_folders)
   foreach(folder ${ARGN})
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
-    list(FILTER sources EXCLUDE REGEX "/client_lib/pjrt/[^/]*$")  # a library of its own
+    # These are libraries of their own.
+    list(FILTER sources EXCLUDE REGEX "/(client_lib/pjrt|runtime/ahead)/[^/]*$")
     target_sources(hlofuse_objects PRIVATE ${sources})
   endforeach()
 endfunction()

@@ -2,7 +2,7 @@
 # builds it with both backends off.
 find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)
-  file(GLOB sources CONFIGURE_DEPENDS cpu_emitter/runtime/*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpu_emitter/runtime/*.c)
   add_library(hlofuse_runtime STATIC ${sources} base/error.c)
   target_include_directories(hlofuse_runtime PRIVATE .)
   separate_arguments(openmp_flags UNIX_COMMAND "${OpenMP_C_FLAGS}")

@@ -1,7 +1,7 @@
 // A whole program as one object, which holds its constants and exports an hlo_compiled.
 #include "cpu_emitter/device.h"
 #include "cpu_emitter/machine.h"
-#include "cpu_emitter/runtime/compiled.h"
+#include "cpu_emitter/runtime/ahead/compiled.h"
 
 enum { CACHE_LINE = 64 };
 

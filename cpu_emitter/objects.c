@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-// Costs are in values of the kernel IR. An object takes LLVM as long to set up as about 30, so the
-// number of objects grows as the square root of the total, and that share shrinks.
+// Costs are in values of the kernel IR. Each object has LLVM set up its passes again, so their
+// number grows as the square root of the total, and that share of the time shrinks.
 enum { SPLIT_COST = 64, LOOP_COST = 8, MOST_OBJECTS = 64 };
 
 typedef struct piece {

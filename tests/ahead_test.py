@@ -3,6 +3,7 @@
 Usage: ahead_test.py BUILD_FOLDER [UNITTEST_OPTION...]
 """
 
+import ctypes
 import platform
 import shutil
 import subprocess
@@ -130,6 +131,17 @@ class Ahead(unittest.TestCase):
             self.call(*compiler, *flags, "main.c", "twice.o", "negate.o", RUNTIME, "-lm")
             self.assertEqual(self.call("./a.out"), b"2 4 -3 0 argument 0 is NULL")
         self.assertNotRegex(self.call("nm", "-u", "a.out").decode(), "alloc|mmap|omp_|pthread")
+
+    def test_a_shared_library_serves_an_ffi(self):
+        self.compile(programs.chain(1))
+        whole = ("-Wl,--whole-archive", RUNTIME, "-Wl,--no-whole-archive")
+        self.call("cc", "-shared", "program.o", *whole, "-lm", "-fopenmp", "-o", "libprogram.so")
+        library = ctypes.CDLL(self.folder / "libprogram.so")
+        x, y = ctypes.c_float(0), ctypes.c_float(0)
+        lists = (ctypes.pointer(ctypes.pointer(number)) for number in (x, y))
+        status = library.hlo_compiled_run(library.program_compiled, None, *lists, None, None)
+        self.assertEqual(status, 0)
+        self.assertAlmostEqual(y.value, np.sin(np.log(2)), places=6)
 
     def test_the_header_names_a_donated_argument(self):
         self.compile(

@@ -9,6 +9,9 @@
 extern "C" {
 #endif
 
+// So that a shared library made of objects and this runtime can serve an FFI.
+#pragma GCC visibility push(default)
+
 // What an object exports. Tuples are flattened, depth first.
 typedef struct hlo_compiled {
   int64_t format;  // of this struct and of what the code expects from the runtime
@@ -38,6 +41,8 @@ void hlo_threads_destroy(hlo_threads *threads);
 HLO_MUST_USE hlo_status hlo_compiled_run(const hlo_compiled *program, hlo_threads *threads,
                                          const void *const *arguments, void *const *results,
                                          void *scratch, hlo_error *error);
+
+#pragma GCC visibility pop
 
 #ifdef __cplusplus
 }

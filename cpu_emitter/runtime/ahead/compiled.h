@@ -1,6 +1,6 @@
 // What the files behind hlofuse/runtime.h share with each other and with the compiler.
-#ifndef HLO_CPU_EMITTER_RUNTIME_COMPILED_H
-#define HLO_CPU_EMITTER_RUNTIME_COMPILED_H
+#ifndef HLO_CPU_EMITTER_RUNTIME_AHEAD_COMPILED_H
+#define HLO_CPU_EMITTER_RUNTIME_AHEAD_COMPILED_H
 
 #include "cpu_emitter/runtime/runtime.h"
 #include "hlofuse/runtime.h"

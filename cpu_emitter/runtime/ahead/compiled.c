@@ -1,5 +1,5 @@
 // Checks and runs a program that was compiled ahead of time.
-#include "cpu_emitter/runtime/compiled.h"
+#include "cpu_emitter/runtime/ahead/compiled.h"
 
 #include <stdatomic.h>
 

@@ -2,7 +2,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
-#include "cpu_emitter/runtime/compiled.h"
+#include "cpu_emitter/runtime/ahead/compiled.h"
 
 hlo_threads *hlo_threads_create(int count) {
   hlo_threads *threads = count < 0 ? NULL : malloc(sizeof *threads);
