@@ -132,10 +132,12 @@ static void trim(hlo_job *job, const hlo_cache *cache) {
   DIR *folder = opendir(cache->folder);
   if (!folder) return;
   hlo_job_adopt(job, close_folder, folder);
+  int descriptor = dirfd(folder);
+  if (descriptor < 0) return;
   HLO_LIST(entry) entries = {0};
   for (const struct dirent *file; (file = readdir(folder));) {
     struct stat s;
-    if (is_ours(file->d_name) && !fstatat(dirfd(folder), file->d_name, &s, AT_SYMLINK_NOFOLLOW))
+    if (is_ours(file->d_name) && !fstatat(descriptor, file->d_name, &s, AT_SYMLINK_NOFOLLOW))
       HLO_PUSH(job, entries,
                (entry){hlo_job_keep_text(job, &job->arena, file->d_name), s.st_size,
                        s.st_mtim.tv_sec * 1000000000 + s.st_mtim.tv_nsec});
@@ -145,7 +147,7 @@ static void trim(hlo_job *job, const hlo_cache *cache) {
   for (int i = 0; i < entries.count; i++) {
     total += entries.at[i].bytes;
     if (total > cache->most_bytes || i >= MOST_ENTRIES)
-      (void)unlinkat(dirfd(folder), entries.at[i].name, 0);
+      (void)unlinkat(descriptor, entries.at[i].name, 0);
   }
 }
 
