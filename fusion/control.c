@@ -177,10 +177,10 @@ static hlo_op *unrolled(hlo_simplifier *s, const hlo_op *loop) {
 // ---- Short branches
 
 // Whether a simplified branch is element-wise work on scalars that may as well always run.
-// A combiner has no other way to branch.
-static bool may_always_run(const hlo_module *branch) {
-  enum { MOST_OPS = 64 };
-  if (branch->op_count > MOST_OPS) return false;
+// In a combiner, which has no other way to branch, any amount may.
+static bool may_always_run(const hlo_simplifier *s, const hlo_module *branch) {
+  enum { MOST_OPS = 32 };
+  if (branch->op_count > MOST_OPS && !s->shared->combiner_depth) return false;
   for (int id = 0; id < branch->op_count; id++) {
     const hlo_op *op = branch->ops[id];
     bool is_plain =
@@ -209,7 +209,7 @@ static hlo_op *is_branch(hlo_simplifier *s, hlo_op *index, int branch) {
 static hlo_op **selected(hlo_simplifier *s, const hlo_op *op) {
   int last = op->callee_count - 1, count = hlo_result_count(op->callees[0]);
   for (int i = 0; i <= last; i++)
-    if (!may_always_run(op->callees[i])) return NULL;
+    if (!may_always_run(s, op->callees[i])) return NULL;
   hlo_op **results = HLO_NEW(s->draft.job, hlo_op *, count + 1);
   for (int i = last; i >= 0; i--) {
     hlo_op *const *own = hlo_inline(s, op->callees[i], &op->operands[1 + i], NULL)->operands;

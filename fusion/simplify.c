@@ -120,7 +120,9 @@ static const hlo_module *simplified_combiner(hlo_simplifier *s, const hlo_module
   hlo_map *combiners = &s->shared->combiners;
   intptr_t key = (intptr_t)old;
   const hlo_module *combiner = *hlo_map_slot(job, combiners, &key, sizeof key);
+  s->shared->combiner_depth++;
   if (!combiner) combiner = hlo_remove_dead_ops(job, simplify_module(job, old, s->shared));
+  s->shared->combiner_depth--;
   return *hlo_map_slot(job, combiners, &key, sizeof key) = (void *)combiner;
 }
 

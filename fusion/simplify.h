@@ -13,7 +13,8 @@ enum { HLO_MAX_ARITY = 3 };
 typedef struct hlo_simplification {
   hlo_unit unit;  // for folding
   int64_t folded_elements;
-  hlo_map combiners;  // the simplified ones, by the address of the old
+  int combiner_depth;  // how many combiners are being simplified
+  hlo_map combiners;   // the simplified ones, by the address of the old
 } hlo_simplification;
 
 typedef struct hlo_simplifier {
