@@ -4,11 +4,23 @@
 
 enum { MOST_VIEWS = 3, SMALL_STATE = 256, MOST_WORK = 32 };
 
-// On many elements, a long body is bound by its latency unless a kernel of its own cuts it up.
+// Whether the op moves the elements of an array so that a vector of them may cross two rows.
+static bool is_ragged_view(const hlo_op *op) {
+  enum { LANES = 16 };
+  bool moves = hlo_op_has(op, HLO_INDEX_ONLY) && op->operand_count &&
+               op->operands[0]->shape->element_count > 1 && op->opcode != HLO_OP_RESHAPE &&
+               op->opcode != HLO_OP_DYNAMIC_SLICE;
+  return moves && op->shape->rank > 1 &&
+         (op->opcode == HLO_OP_TRANSPOSE || op->shape->dims[op->shape->rank - 1] % LANES);
+}
+
+// On many elements, a kernel of its own does better with a long body, which it cuts into stages,
+// and with views, which it walks by rows.
 static bool pays(const hlo_module *body, int64_t size) {
   int work = 0, functions = 0;
   for (int id = 0; id < body->op_count; id++) {
     const hlo_op *op = body->ops[id];
+    if (size > SMALL_STATE && is_ragged_view(op)) return false;
     work += op->shape->element_count > 1 && hlo_op_has(op, HLO_ELEMENTWISE);
     functions += op->shape->element_count > 1 && hlo_op_has(op, HLO_APPROXIMATE);
   }
@@ -44,7 +56,10 @@ static hlo_op *outline(hlo_rewriter *r, hlo_op loop, const hlo_recurrence *recur
   hlo_ops operands = {0}, first = {0}, results = {0}, last = {0};
   const hlo_op *state = loop.operands[0];
   for (int i = 0; i < state->operand_count; i++) {
-    hlo_op *value = bring_in(inner, state->operands[i], MOST_VIEWS, &operands);
+    hlo_op *value = state->operands[i];
+    bool is_stored = recurrence->size > SMALL_STATE && !hlo_splat(value) &&
+                     recurrence->roles[i].kind != HLO_STATE_STACKED;
+    value = bring_in(inner, value, is_stored ? 0 : MOST_VIEWS, &operands);
     HLO_PUSH(job, first, value);
   }
   loop.operands = (hlo_op *[]){hlo_draft_tuple(inner, first)};
