@@ -29,6 +29,7 @@ static const hlo_vhlo_version versions[] = {
     {"cbrt_v2",                  ACCURACY, {0}},
     {"cholesky_v1",              "lower ", {0}},
     {"collective_broadcast_v1",  "channel_id replica_groups ", {0}},
+    {"collective_broadcast_v2",  "channel_id has_dynamic_root replica_groups ", {0}},
     {"collective_permute_v1",    "channel_id source_target_pairs ", {0}},
     {"compare_v1",               "compare_type comparison_direction ", {0}},
     {"composite_v1",             COMPOSITE, {0}},
@@ -47,6 +48,9 @@ static const hlo_vhlo_version versions[] = {
     {"custom_call_v1",           "api_version backend_config call_target_name called_computations "
                                  "has_side_effect operand_layouts output_operand_aliases "
                                  "result_layouts ", {0}},
+    {"custom_call_v2",           "api_version backend_config call_target_name called_computations "
+                                 "has_side_effect operand_layouts output_operand_aliases "
+                                 "result_layouts result_tilings ", {0}},
     {"dot_general_v1",           "+lhs_batching_dimensions +lhs_contracting_dimensions "
                                  "precision_config +rhs_batching_dimensions "
                                  "+rhs_contracting_dimensions ",
@@ -57,6 +61,14 @@ static const hlo_vhlo_version versions[] = {
                                  "*num_primitive_operations precision_config "
                                  "+rhs_batching_dimensions *rhs_component_count "
                                  "+rhs_contracting_dimensions *rhs_precision_type ",
+                                 {"dot_dimension_numbers = #stablehlo.dot<",
+                                  "algorithm = #stablehlo.dot_algorithm<"}},
+    {"dot_general_v3",           "*accumulation_type *allow_imprecise_accumulation "
+                                 "block_scaling_config +lhs_batching_dimensions "
+                                 "*lhs_component_count +lhs_contracting_dimensions "
+                                 "*lhs_precision_type *num_primitive_operations precision_config "
+                                 "+rhs_batching_dimensions *rhs_component_count "
+                                 "+rhs_contracting_dimensions *rhs_precision_type sparsity_config ",
                                  {"dot_dimension_numbers = #stablehlo.dot<",
                                   "algorithm = #stablehlo.dot_algorithm<"}},
     {"dot_v1",                   "precision_config ", {0}},
