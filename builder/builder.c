@@ -159,8 +159,11 @@ hlo_op *hlo_builder_add(hlo_builder *b, const hlo_op *prototype) {
   module->parameter_count += op.opcode == HLO_OP_PARAMETER;
   module->has_side_effects |= hlo_op_has_side_effect(added);
   module->has_custom_calls |= op.custom != NULL;
-  for (int i = 0; i < op.callee_count; i++)
+  module->has_collectives |= hlo_op_has(added, HLO_COLLECTIVE);
+  for (int i = 0; i < op.callee_count; i++) {
     module->has_custom_calls |= op.callees[i]->has_custom_calls;
+    module->has_collectives |= op.callees[i]->has_collectives;
+  }
   for (int i = 0; i < op.callee_count; i++)
     if (module->depth <= op.callees[i]->depth) module->depth = op.callees[i]->depth + 1;
   return added;

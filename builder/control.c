@@ -1,4 +1,4 @@
-// Builder functions for calls, loops, branches, tokens and collectives.
+// Builder functions for calls, loops, branches and tokens.
 #include "builder/state.h"
 
 hlo_op *hlo_call(hlo_builder *b, const hlo_module *callee, int count, hlo_op *const *operands) {
@@ -32,17 +32,3 @@ hlo_op *hlo_after_all(hlo_builder *b, int count, hlo_op *const *tokens) {
 }
 
 hlo_op *hlo_create_token(hlo_builder *b) { return hlo_after_all(b, 0, NULL); }
-
-hlo_op *hlo_replica_id(hlo_builder *b) { return hlo_scalar(b, HLO_U32, 0); }
-hlo_op *hlo_partition_id(hlo_builder *b) { return hlo_scalar(b, HLO_U32, 0); }
-
-static hlo_op *identity(const char *name, hlo_op *x) {
-  return hlo_builder_accepts(hlo_op_builder(x), name, 1, &x) ? x : NULL;
-}
-
-hlo_op *hlo_all_reduce(hlo_op *x) { return identity("all-reduce", x); }
-hlo_op *hlo_all_gather(hlo_op *x) { return identity("all-gather", x); }
-hlo_op *hlo_all_to_all(hlo_op *x) { return identity("all-to-all", x); }
-hlo_op *hlo_reduce_scatter(hlo_op *x) { return identity("reduce-scatter", x); }
-hlo_op *hlo_collective_permute(hlo_op *x) { return identity("collective-permute", x); }
-hlo_op *hlo_collective_broadcast(hlo_op *x) { return identity("collective-broadcast", x); }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "client_lib/client.h"
+#include "client_lib/collectives/collectives.h"
 #include "formats/file.h"
 #include "fusion/passes.h"
 
@@ -115,8 +116,9 @@ static void compile_ahead(hlo_job *job, void *context) {
   if (r->module->has_custom_calls)
     hlo_job_fail(job, HLO_UNSUPPORTED, "a custom call cannot be compiled ahead of time");
   hlo_device *device = hlo_cpu_open_target(job, r->target, r->cpu, r->options, &job->arena);
+  const hlo_module *module = hlo_lower_collectives(job, r->module, NULL, &job->arena);
   hlo_program *program =
-      hlo_plan(job, hlo_fused_module(job, r->module, device, r->options), r->options->fast_math);
+      hlo_plan(job, hlo_fused_module(job, module, device, r->options), r->options->fast_math);
   hlo_bytes object = hlo_cpu_object(job, device, program, hlo_format(job, "%s_compiled", name));
   write_file(job, hlo_format(job, "%s.o", r->path), object);
   write_file(job, hlo_format(job, "%s.h", r->path), header(job, r, name, device, program));

@@ -12,6 +12,7 @@ struct hlo_client {
   hlo_device *device;
   int threads;                                 // that a library on the host may use
   _Atomic(struct hlo_named_target *) targets;  // of custom calls
+  const struct hlo_transport *transport;       // NULL for a lone replica
 };
 
 // The user holds one reference, and each exported DLPack tensor another.

@@ -1,14 +1,20 @@
 // Trains a small convolutional network to tell six noisy shapes apart, and tests it on new ones.
 //
 // Usage: classifier BACKEND [STEP.hlo], where the file gets the training step as HLO text.
+//
+// Built as classifier-mpi and started by mpirun, each process trains on its share of every batch.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "example.h"
+#ifdef WITH_MPI
+#include <hlofuse/mpi/transport.h>
+#endif
 
 enum { SIDE = 16, CLASSES = 6, BATCH = 32, STEPS = 100, TEST_BATCHES = 32 };
 static const double learning_rate = 0.02, momentum = 0.9;
+static int replica, replicas;
 
 // ---- The data
 
@@ -30,8 +36,8 @@ static void draw_batch(unsigned short random[3], hlo_buffer *images, hlo_buffer 
       for (int x = 0; x < SIDE; x++)
         pixels[i][y][x] = is_on_shape(classes[i], x - left, y - top) + erand48(random) - 0.5;
   }
-  MUST(hlo_buffer_write, images, pixels, true);
-  MUST(hlo_buffer_write, labels, classes, true);
+  MUST(hlo_buffer_write, images, pixels[replica * BATCH / replicas], true);
+  MUST(hlo_buffer_write, labels, &classes[replica * BATCH / replicas], true);
 }
 
 // ---- The network
@@ -55,8 +61,9 @@ static hlo_builder *begin(const char *name, hlo_op **arguments) {
   for (int i = 0; i < STATE; i++)
     arguments[i] =
         hlo_parameter(b, i, HLO_F32, layout[i % WEIGHTS].rank, layout[i % WEIGHTS].dims, NULL);
-  arguments[IMAGES] = hlo_parameter(b, IMAGES, HLO_F32, INTS(BATCH, SIDE, SIDE, 1), "images");
-  arguments[LABELS] = hlo_parameter(b, LABELS, HLO_S32, INTS(BATCH), "labels");
+  arguments[IMAGES] =
+      hlo_parameter(b, IMAGES, HLO_F32, INTS(BATCH / replicas, SIDE, SIDE, 1), "images");
+  arguments[LABELS] = hlo_parameter(b, LABELS, HLO_S32, INTS(BATCH / replicas), "labels");
   return b;
 }
 
@@ -73,6 +80,10 @@ static hlo_op *logits(hlo_op *const *arguments) {
 }
 
 static hlo_op *times(hlo_op *x, double factor) { return hlo_mul(x, hlo_scalar_like(x, factor)); }
+
+static hlo_op *mean_of_replicas(hlo_op *x) {
+  return replicas > 1 ? times(hlo_all_reduce(x), 1.0 / replicas) : x;
+}
 
 // ---- The programs
 
@@ -99,10 +110,12 @@ static hlo_module *build_step(void) {
   hlo_op *arguments[ARGUMENTS], *gradients[WEIGHTS], *results[STATE + 1];
   hlo_builder *b = begin("step", arguments);
   hlo_op *loss = hlo_cross_entropy(logits(arguments), arguments[LABELS]);
-  results[STATE] = loss = hlo_reduce_mean(loss, HLO_ALL_AXES, NULL, false);
+  loss = hlo_reduce_mean(loss, HLO_ALL_AXES, NULL, false);
+  results[STATE] = mean_of_replicas(loss);
   hlo_gradient(loss, WEIGHTS, arguments, gradients);
   for (int i = 0; i < WEIGHTS; i++) {
-    hlo_op *velocity = hlo_add(times(arguments[WEIGHTS + i], momentum), gradients[i]);
+    hlo_op *velocity =
+        hlo_add(times(arguments[WEIGHTS + i], momentum), mean_of_replicas(gradients[i]));
     results[i] = hlo_sub(arguments[i], times(velocity, learning_rate));
     results[WEIGHTS + i] = velocity;
   }
@@ -120,7 +133,7 @@ static hlo_executable *compile_test(hlo_client *client) {
   hlo_op *right = hlo_eq(hlo_argmax(logits(arguments), -1, HLO_S32), arguments[LABELS]);
   hlo_op *share = hlo_reduce_mean(hlo_convert(right, HLO_F32), HLO_ALL_AXES, NULL, false);
   hlo_executable *test;
-  MUST(hlo_builder_compile, b, share, client, NULL, &test);
+  MUST(hlo_builder_compile, b, mean_of_replicas(share), client, NULL, &test);
   hlo_builder_destroy(b);
   return test;
 }
@@ -142,8 +155,15 @@ static float read_scalar(const hlo_buffer *buffer) {
 int main(int argc, char **argv) {
   if (argc < 2 || argc > 3) errx(2, "usage: classifier BACKEND [STEP.hlo]");
   hlo_client *client = open_client(argv[1]);
+#ifdef WITH_MPI
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
+  MUST(hlo_client_use_mpi, client, MPI_COMM_WORLD);
+#endif
+  replica = hlo_client_replica(client);
+  replicas = hlo_client_replica_count(client);
+  if (BATCH % replicas) errx(2, "the number of processes must divide %d", BATCH);
   hlo_module *module = build_step();
-  if (argc == 3) save(module, argv[2]);
+  if (argc == 3 && !replica) save(module, argv[2]);
   hlo_executable *start = compile_start(client), *test = compile_test(client), *step;
   MUST(hlo_compile, client, module, NULL, &step);
 
@@ -159,7 +179,7 @@ int main(int argc, char **argv) {
   for (int i = 1; i <= STEPS; i++) {
     draw_batch(random, arguments[IMAGES], arguments[LABELS]);
     MUST(hlo_execute_buffers, step, ARGUMENTS, arguments, STATE + 1, results);
-    if (i % 25 == 0) printf("step %3d: loss %.4f\n", i, read_scalar(results[STATE]));
+    if (i % 25 == 0 && !replica) printf("step %3d: loss %.4f\n", i, read_scalar(results[STATE]));
   }
 
   double accuracy = 0;
@@ -168,7 +188,8 @@ int main(int argc, char **argv) {
     MUST(hlo_execute_buffers, test, ARGUMENTS, arguments, 1, &results[STATE]);
     accuracy += read_scalar(results[STATE]) / TEST_BATCHES;
   }
-  printf("%.1f%% right on %d held-out samples\n", 100 * accuracy, BATCH * TEST_BATCHES);
+  if (!replica)
+    printf("%.1f%% right on %d held-out samples\n", 100 * accuracy, BATCH * TEST_BATCHES);
 
   for (int i = 0; i < ARGUMENTS; i++) hlo_buffer_destroy(arguments[i]);
   hlo_buffer_destroy(results[STATE]);
@@ -177,5 +198,8 @@ int main(int argc, char **argv) {
   hlo_executable_destroy(test);
   hlo_module_destroy(module);
   hlo_client_destroy(client);
+#ifdef WITH_MPI
+  MPI_Finalize();
+#endif
   return 0;
 }

@@ -68,11 +68,13 @@ static void read_case(hlo_job *job, void *context) {
   hlo_lexer in = open_case(job, r->path, r->number);
   if (!in.token.length) hlo_lexer_fail(&in, in.token, HLO_UNSUPPORTED, "this case is empty");
   hlo_map functions;
-  hlo_lexer entry = hlo_mlir_find_functions(&in, &functions);
+  hlo_grid grid;
+  hlo_lexer entry = hlo_mlir_find_functions(&in, &functions, &grid);
   hlo_mlir_test test = {0};
   hlo_mlir_scope scope = hlo_mlir_enter(
-      &(hlo_mlir_scope){.job = job, .functions = &functions, .test = &test, .depth = -1}, &entry,
-      "main");
+      &(hlo_mlir_scope){
+          .job = job, .functions = &functions, .grid = grid, .test = &test, .depth = -1},
+      &entry, "main");
   test.builder = scope.builder;
   hlo_op *returned = hlo_mlir_call(&scope, &entry, (hlo_mlir_values){0});
 

@@ -36,6 +36,12 @@ hlo_lexer hlo_lexer_start(hlo_job *job, const char *name, const char *text, size
 static inline bool hlo_token_is(hlo_token token, const char *text) {
   return strlen(text) == (size_t)token.length && !memcmp(token.at, text, (size_t)token.length);
 }
+// The same, where the token may have '_' for '-'.
+static inline bool hlo_token_names(hlo_token token, const char *text) {
+  int i = 0;
+  while (i < token.length && text[i] && (token.at[i] == '_' ? '-' : token.at[i]) == text[i]) i++;
+  return i == token.length && !text[i];
+}
 // Without a leading '@' and without quotes.
 hlo_token hlo_token_bare(hlo_token token);
 

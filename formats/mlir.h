@@ -11,7 +11,7 @@
 
 #include "base/map.h"
 #include "builder/builder.h"
-#include "formats/lexer.h"
+#include "formats/collectives.h"
 
 typedef HLO_LIST(const hlo_shape *) hlo_mlir_types;
 typedef HLO_LIST(hlo_op *) hlo_mlir_values;
@@ -64,6 +64,7 @@ void hlo_mlir_open_block(hlo_lexer *in, hlo_mlir_block *block);
 typedef struct hlo_mlir_scope {
   hlo_job *job;
   const hlo_map *functions;
+  hlo_grid grid;
   struct hlo_mlir_test *test;  // NULL unless the text is read as a self-checking case
   int depth;                   // of the calls and regions that led here
   hlo_builder *builder;
@@ -119,7 +120,7 @@ hlo_op *hlo_mlir_inline_region(const hlo_mlir_operation *op);
 hlo_op *hlo_mlir_call(const hlo_mlir_scope *caller, const hlo_lexer *symbol,
                       hlo_mlir_values arguments);
 // Finds the functions of a whole text, and gives the place of the entry function's name.
-hlo_lexer hlo_mlir_find_functions(hlo_lexer *in, hlo_map *functions);
+hlo_lexer hlo_mlir_find_functions(hlo_lexer *in, hlo_map *functions, hlo_grid *grid);
 // The entry function of a whole text. The job owns it.
 const hlo_module *hlo_mlir_read_module(hlo_lexer *in);
 

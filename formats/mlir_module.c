@@ -133,6 +133,7 @@ static hlo_lexer pass_pretty_function(hlo_lexer *in, function *f) {
 
 typedef struct {
   hlo_map functions;
+  hlo_grid grid;
   hlo_lexer entry;  // the name of `main`, or else of the first function
 } contents;
 
@@ -184,28 +185,36 @@ static void read_definition(hlo_lexer *in, contents *found) {
   }
 }
 
+static int64_t integer_or_zero(const hlo_mlir_attributes *attributes, const char *name) {
+  const hlo_lexer *value = hlo_mlir_find(attributes, name);
+  hlo_lexer in = value ? *value : (hlo_lexer){0};
+  return value ? hlo_lexer_integer(&in) : 0;
+}
+
 static void read_module(hlo_lexer *in, contents *found) {
-  hlo_mlir_attributes ignored = {0};
+  hlo_mlir_attributes attributes = {0};
   bool generic = hlo_lexer_at_any(in, "\"");
   hlo_lexer_take(in);
   if (generic) {
     hlo_lexer_skip(in);
-    hlo_mlir_read_attributes(in, &ignored);
+    hlo_mlir_read_attributes(in, &attributes);
     hlo_lexer_expect(in, "(");
   } else {
     if (hlo_lexer_at_any(in, "@")) hlo_lexer_take(in);
-    if (hlo_lexer_accept(in, "attributes")) hlo_lexer_skip(in);
+    if (hlo_lexer_accept(in, "attributes")) hlo_mlir_read_attributes(in, &attributes);
   }
   hlo_lexer_expect(in, "{");
   while (in->token.length && !hlo_lexer_at(in, "}")) read_definition(in, found);
   hlo_lexer_expect(in, "}");
   if (generic) {
     hlo_lexer_expect(in, ")");
-    read_generic_end(in, &ignored);
+    read_generic_end(in, &attributes);
   }
+  found->grid = (hlo_grid){integer_or_zero(&attributes, "mhlo.num_replicas"),
+                           integer_or_zero(&attributes, "mhlo.num_partitions")};
 }
 
-hlo_lexer hlo_mlir_find_functions(hlo_lexer *in, hlo_map *functions) {
+hlo_lexer hlo_mlir_find_functions(hlo_lexer *in, hlo_map *functions, hlo_grid *grid) {
   hlo_token start = in->token;
   contents found = {0};
   while (in->token.length) {
@@ -219,11 +228,13 @@ hlo_lexer hlo_mlir_find_functions(hlo_lexer *in, hlo_map *functions) {
   if (found.functions.count != 1 && !hlo_map_find(&found.functions, "main", 4))
     hlo_lexer_fail(in, start, HLO_INVALID_ARGUMENT, "there is no function @main");
   *functions = found.functions;
+  *grid = found.grid;
   return found.entry;
 }
 
 const hlo_module *hlo_mlir_read_module(hlo_lexer *in) {
   hlo_map functions;
-  hlo_lexer entry = hlo_mlir_find_functions(in, &functions);
-  return function_module(&(hlo_mlir_scope){.job = in->job, .functions = &functions}, &entry);
+  hlo_mlir_scope outermost = {.job = in->job, .functions = &functions};
+  hlo_lexer entry = hlo_mlir_find_functions(in, &functions, &outermost.grid);
+  return function_module(&outermost, &entry);
 }

@@ -16,8 +16,9 @@ static void read_entries(hlo_lexer *in, hlo_mlir_attributes *attributes, const c
     if (i && hlo_lexer_accept(in, close)) break;  // after a trailing comma
     hlo_token name = in->token;
     hlo_lexer_skip(in);
-    if (!hlo_lexer_accept(in, "=")) continue;  // a unit attribute
+    bool is_unit = !hlo_lexer_accept(in, "=");
     add_attribute(in, attributes, name);
+    if (is_unit) continue;
     do hlo_lexer_skip(in);
     while (!hlo_lexer_at_any(in, ",}>"));
   }

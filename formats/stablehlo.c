@@ -22,7 +22,8 @@ hlo_stablehlo_rule hlo_stablehlo_find_rule(hlo_token name) {
   static const hlo_stablehlo_rule *const topics[] = {
       hlo_stablehlo_elementwise_rules, hlo_stablehlo_movement_rules,
       hlo_stablehlo_reduction_rules,   hlo_stablehlo_linear_algebra_rules,
-      hlo_stablehlo_control_rules,     hlo_stablehlo_check_rules};
+      hlo_stablehlo_control_rules,     hlo_stablehlo_collective_rules,
+      hlo_stablehlo_check_rules};
   name = hlo_stablehlo_short_name(name);
   for (int i = 0; i < HLO_COUNT(topics); i++)
     for (const hlo_stablehlo_rule *rule = topics[i]; rule->name; rule++)
@@ -112,6 +113,7 @@ int64_t hlo_mlir_integer_or(const operation *op, const char *name, int64_t other
 
 bool hlo_mlir_flag_or(const operation *op, const char *name, bool otherwise) {
   const hlo_lexer *value = hlo_mlir_optional(op, name, NULL);
+  if (value && hlo_lexer_at_any(value, ",}")) return true;  // a unit attribute
   return value ? hlo_mlir_enumerator(*value, (const char *[]){"false", "true", NULL}) : otherwise;
 }
 

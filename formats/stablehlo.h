@@ -15,7 +15,7 @@ typedef struct hlo_stablehlo_rule {
 // Each ends with a row of zeros.
 extern const hlo_stablehlo_rule hlo_stablehlo_elementwise_rules[], hlo_stablehlo_movement_rules[],
     hlo_stablehlo_reduction_rules[], hlo_stablehlo_linear_algebra_rules[],
-    hlo_stablehlo_control_rules[], hlo_stablehlo_check_rules[];
+    hlo_stablehlo_control_rules[], hlo_stablehlo_collective_rules[], hlo_stablehlo_check_rules[];
 
 // Without the prefix of a dialect whose names we share.
 hlo_token hlo_stablehlo_short_name(hlo_token name);

@@ -1,5 +1,4 @@
-// StableHLO's tuples, calls, loops and branches, and what sharding and collectives come to on one
-// device.
+// StableHLO's tuples, calls, loops and branches, and what sharding comes to on one device.
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -147,62 +146,23 @@ static hlo_op *build_custom_call(const operation *op) {
   return is_one && !is_tuple ? hlo_get_tuple_element(call, 0) : call;
 }
 
-// ---- One device
-
-static hlo_op *build_device_id(const operation *op) { return hlo_replica_id(op->scope->builder); }
-
-static void require_one_device(const operation *op, hlo_ints devices) {
-  for (int i = 0; i < devices.count; i++)
-    if (devices.at[i] > 0)
-      hlo_lexer_fail(&op->place, op->place.token, HLO_UNSUPPORTED,
-                     "'%.*s' over several devices is not supported", HLO_TOKEN_TEXT(op->name));
-}
-
-// A combiner has nothing to combine, but may still widen the type.
-static hlo_op *build_collective(const operation *op) {
-  require_one_device(op, hlo_mlir_list_or_empty(op, "replica_groups"));
-  hlo_mlir_check_count(&op->place, "result", op->results.count, op->operands.count);
-  hlo_op **x = op->operands.at;
-  for (int i = 0; op->regions.count && i < op->operands.count; i++)
-    if (x[i]->shape->type != op->results.at[i]->type)
-      x[i] = hlo_convert(x[i], op->results.at[i]->type);
-  return build_identity(op);
-}
-
-// A device that is nobody's target gets zeros.
-static hlo_op *build_permute(const operation *op) {
-  hlo_op *x = op->operands.at[0];
-  hlo_ints pairs = hlo_mlir_list(op, "source_target_pairs", NULL);
-  require_one_device(op, pairs);
-  return pairs.count ? x : hlo_broadcast(hlo_scalar_like(x, 0), x->shape->rank, x->shape->dims);
-}
-
 static hlo_op *build_in_place(const operation *op) { return hlo_mlir_inline_region(op); }
 
 // clang-format off
 const hlo_stablehlo_rule hlo_stablehlo_control_rules[] = {
     // name, meaning, operands, results, regions
     {"after_all",            build_after_all,     -1,  1,  0},
-    {"all_gather",           build_collective,    -1, -1,  0},
-    {"all_reduce",           build_collective,    -1, -1,  1},
-    {"all_to_all",           build_collective,    -1, -1,  0},
     {"call",                 build_call,          -1, -1,  0},
     {"case",                 build_branches,       1, -1, -1},
-    {"collective_broadcast", build_collective,    -1, -1,  0},
-    {"collective_permute",   build_permute,        1,  1,  0},
     {"composite",            build_composite,     -1, -1,  0},
     {"create_token",         build_after_all,      0,  1,  0},
-    {"cross-replica-sum",    build_collective,     1,  1,  0},
     {"custom_call",          build_custom_call,   -1, -1,  0},
     {"get_tuple_element",    build_tuple_element,  1,  1,  0},
     {"if",                   build_branches,       1, -1,  2},
     {"manual_computation",   build_in_place,      -1, -1,  1},
     {"named_computation",    build_in_place,      -1, -1,  1},
     {"optimization_barrier", build_barrier,       -1, -1,  0},
-    {"partition_id",         build_device_id,      0,  1,  0},
     {"propagation_barrier",  build_identity,       1,  1,  0},
-    {"reduce_scatter",       build_collective,     1,  1,  1},
-    {"replica_id",           build_device_id,      0,  1,  0},
     {"reshard",              build_identity,       1,  1,  0},
     {"sharding_constraint",  build_identity,       1,  1,  0},
     {"sharding_group",       build_identity,       1,  0,  0},

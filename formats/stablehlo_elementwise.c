@@ -9,14 +9,10 @@ typedef hlo_mlir_operation operation;
 
 // HLO_OPCODE_COUNT if there is no element-wise op of that name.
 static hlo_opcode elementwise_opcode(hlo_token name) {
-  for (int opcode = 0; opcode < HLO_OPCODE_COUNT; opcode++) {
-    const char *known = hlo_op_table[opcode].name;
-    int i = 0;
-    while (i < name.length && name.at[i] == (known[i] == '-' ? '_' : known[i])) i++;
-    if (i == name.length && !known[i] && hlo_op_table[opcode].traits & HLO_ELEMENTWISE &&
-        opcode != HLO_OP_CHAIN)
+  for (int opcode = 0; opcode < HLO_OPCODE_COUNT; opcode++)
+    if (hlo_op_table[opcode].traits & HLO_ELEMENTWISE && opcode != HLO_OP_CHAIN &&
+        hlo_token_names(name, hlo_op_table[opcode].name))
       return opcode;
-  }
   return HLO_OPCODE_COUNT;
 }
 

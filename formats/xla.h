@@ -1,15 +1,16 @@
-// The reader of XLA's HLO text, in four parts:
+// The reader of XLA's HLO text, in five parts:
 //   xla_values.c      shapes, layouts and literals
 //   xla_attributes.c  the attributes of hlo/attributes.h
 //   xla_module.c      computations, instructions and their names
 //   xla_ops.c         what each instruction means
+//   xla_collectives.c the same for collectives
 // Every name is defined before it is used, so one pass reads a text.
 #ifndef HLO_FORMATS_XLA_H
 #define HLO_FORMATS_XLA_H
 
 #include "base/map.h"
 #include "builder/state.h"
-#include "formats/lexer.h"
+#include "formats/collectives.h"
 
 // The graph has no layouts. They matter only to a bitcast, which reads an array's memory anew.
 typedef struct hlo_xla_layout {
@@ -44,8 +45,8 @@ hlo_lexer *hlo_xla_find(const hlo_xla_attributes *attributes, const char *name);
 typedef struct hlo_xla_instruction {
   hlo_lexer place;  // at its opcode
   hlo_builder *builder;
-  const hlo_map *computations;                    // from a name to its module
-  bool many_devices;                              // as the module's header says
+  const hlo_map *computations;  // from a name to its module
+  hlo_grid grid;
   hlo_op op;                                      // its shape and operands, as written
   const hlo_xla_layout *layout, *operand_layout;  // its own, and its last operand's
   hlo_xla_attributes attributes;
@@ -64,6 +65,7 @@ void *hlo_xla_read_reference(hlo_lexer *in, const hlo_map *names, const char *ki
 // Builds any instruction but a parameter or a constant; one that we lack is refused by name. NULL
 // leaves its error in the builder.
 hlo_op *hlo_xla_build(const hlo_xla_instruction *instruction);
+hlo_op *hlo_xla_build_collective(const hlo_xla_instruction *instruction, hlo_opcode opcode);
 
 // The entry computation of a whole text. The job owns it.
 const hlo_module *hlo_xla_read_module(hlo_lexer *in);

@@ -164,6 +164,7 @@ static void read_value(hlo_lexer *in, const hlo_attribute_info *info, numbers *l
     case HLO_AS_PADDING: read_columns(in, lists, 2, 3); break;
     case HLO_AS_WINDOW: read_window(in, lists); break;
     case HLO_AS_LABELS: read_labels(in, lists); break;
+    case HLO_AS_GROUPS:  // in xla_collectives.c
     case HLO_AS_PART: break;
   }
 }

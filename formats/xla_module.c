@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
   hlo_map computations;
-  bool many_devices;
+  hlo_grid grid;
   // Of the computation being read:
   hlo_builder *builder;
   hlo_map values;
@@ -122,7 +122,7 @@ static hlo_op *read_instruction(hlo_lexer *in, reader *r) {
   hlo_xla_instruction instruction = {.place = *in,
                                      .builder = b,
                                      .computations = &r->computations,
-                                     .many_devices = r->many_devices,
+                                     .grid = r->grid,
                                      .op.shape = shape,
                                      .layout = &result->layout};
   if (!isalpha((unsigned char)*in->token.at)) hlo_lexer_expected(in, "an opcode");
@@ -204,7 +204,7 @@ static const char *read_header(hlo_lexer *in, reader *r) {
   hlo_xla_attributes attributes = hlo_xla_list_attributes(in);
   for (int i = 0; i < HLO_COUNT(counts); i++) {
     hlo_lexer *count = hlo_xla_find(&attributes, counts[i]);
-    r->many_devices |= count && hlo_lexer_integer(count) > 1;
+    if (count) *(i ? &r->grid.partitions : &r->grid.replicas) = hlo_lexer_integer(count);
   }
   for (int i = 0; i < HLO_COUNT(tables); i++) {
     if (!hlo_lexer_accept(in, tables[i])) continue;

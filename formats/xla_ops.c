@@ -1,7 +1,5 @@
 // What each instruction of HLO text means. Most are a row of hlo/ops.def. The others are about
 // memory or devices, which the graph does not know, and become ordinary ops or nothing.
-#include <ctype.h>
-
 #include "builder/custom_call.h"
 #include "formats/annotations.h"
 #include "formats/xla.h"
@@ -124,44 +122,10 @@ static hlo_op *build_bitcast(instruction *i) {
   return transpose(hlo_reshape(x, to->rank, stored), to->rank, place);
 }
 
-// ---- One device
-
-static void require_one_device(instruction *i, const char *attribute) {
-  bool alone = !i->many_devices;
-  hlo_lexer *in = hlo_xla_find(&i->attributes, attribute);
-  if (in) {
-    // Braces list the devices' numbers, and the other forms give how many there are.
-    const char *only = hlo_lexer_at(in, "{") ? "0" : "1";
-    hlo_lexer end = *in;
-    for (hlo_xla_skip_value(&end); in->token.at < end.token.at; hlo_lexer_take(in))
-      alone &= !isdigit((unsigned char)*in->token.at) || hlo_lexer_at(in, only);
-  }
-  if (!alone) reject(i, HLO_UNSUPPORTED, "programs for several devices are not supported");
-}
-
-static hlo_op *zeros(instruction *i) {
-  const hlo_shape *shape = i->op.shape;
-  return hlo_broadcast(hlo_scalar(i->builder, shape->type, 0), shape->rank, shape->dims);
-}
+// ---- Devices
 
 static hlo_op *build_device_id(instruction *i) {
-  require_one_device(i, "replica_groups");
-  return hlo_replica_id(i->builder);
-}
-
-static hlo_op *build_collective(instruction *i) {
-  require_one_device(i, "replica_groups");
-  hlo_xla_find(&i->attributes, "to_apply");
-  hlo_xla_find(&i->attributes, "dimensions");
-  return pass_on(i);
-}
-
-// A device that is no pair's target gets zeros.
-static hlo_op *build_permute(instruction *i) {
-  hlo_lexer *pairs = hlo_xla_require(i, "source_target_pairs");
-  require_one_device(i, "source_target_pairs");
-  hlo_lexer_expect(pairs, "{");
-  return hlo_lexer_at(pairs, "}") ? zeros(i) : pass_on(i);
+  return hlo_grid_id(&i->place, i->builder, i->grid, hlo_lexer_at(&i->place, "partition-id"));
 }
 
 // ---- Custom calls
@@ -211,15 +175,11 @@ hlo_op *hlo_xla_build(instruction *i) {
                 {"bitcast", build_bitcast},
                 {"custom-call", build_custom_call},
                 {"replica-id", build_device_id},
-                {"partition-id", build_device_id},
-                {"all-gather", build_collective},
-                {"all-reduce", build_collective},
-                {"all-to-all", build_collective},
-                {"reduce-scatter", build_collective},
-                {"collective-broadcast", build_collective},
-                {"collective-permute", build_permute}};
+                {"partition-id", build_device_id}};
   for (int k = 0; k < HLO_COUNT(others); k++)
     if (hlo_lexer_at(&i->place, others[k].name)) return others[k].build(i);
+  hlo_opcode collective = hlo_collective_opcode(i->place.token);
+  if (collective != HLO_OPCODE_COUNT) return hlo_xla_build_collective(i, collective);
   // A chain is written as a fusion, which checks that it is one.
   for (hlo_opcode opcode = 0; opcode < HLO_OPCODE_COUNT; opcode++)
     if (opcode != HLO_OP_CHAIN && hlo_lexer_at(&i->place, hlo_op_table[opcode].name))

@@ -31,6 +31,7 @@ void hlo_xla_skip_value(hlo_lexer *in) {
   do {
     hlo_lexer_accept(in, "->");
     skip_group(in);
+    if (!strncmp(in->token.at, "T(", 2)) hlo_lexer_take(in);  // as in [2,2]<=[2,2]T(1,0)
   } while (hlo_lexer_at_any(in, "([{<=") || hlo_lexer_at(in, "->"));
 }
 

@@ -32,6 +32,7 @@ static const char *const algorithms[] = WORDS(
 #define ATTRIBUTES(...) \
   .attribute_count = HLO_COUNT(((const hlo_attribute_info[]){__VA_ARGS__})), \
   .attributes = (const hlo_attribute_info[]){__VA_ARGS__}
+#define REPLICAS              GROUP("replica_groups", HLO_AS_GROUPS)
 #define APPLIES .callee_count = 1, .callees = {"to_apply"}
 
 const hlo_window_field hlo_window_fields[HLO_WINDOW_FIELD_COUNT] = {
@@ -90,6 +91,12 @@ const hlo_signature hlo_signatures[HLO_OPCODE_COUNT] = {
   [HLO_OP_WHILE]              = {.callee_count = 2, .callees = {"condition", "body"}},
   [HLO_OP_CONDITIONAL]        = {.callee_count = -1,
                                  .callees = {"true_computation", "false_computation"}},
+  [HLO_OP_ALL_REDUCE]         = {ATTRIBUTES(REPLICAS), APPLIES},
+  [HLO_OP_ALL_GATHER]         = {ATTRIBUTES(REPLICAS, LIST("dimensions"))},
+  [HLO_OP_REDUCE_SCATTER]     = {ATTRIBUTES(REPLICAS, LIST("dimensions")), APPLIES},
+  [HLO_OP_ALL_TO_ALL]         = {ATTRIBUTES(REPLICAS, LIST("dimensions"))},
+  [HLO_OP_COLLECTIVE_PERMUTE] = {ATTRIBUTES(GROUP("source_target_pairs", HLO_AS_GROUPS))},
+  [HLO_OP_COLLECTIVE_BROADCAST] = {ATTRIBUTES(REPLICAS)},
   [HLO_OP_SELECT_AND_SCATTER] = {ATTRIBUTES(WINDOW), .callee_count = 2,
                                  .callees = {"select", "scatter"}},
   [HLO_OP_MAP]                = {ATTRIBUTES(LIST("dimensions")), APPLIES},

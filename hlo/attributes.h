@@ -11,6 +11,7 @@ typedef enum hlo_attribute_form {
   HLO_AS_LIST,    // {1,0}
   HLO_AS_WORD,    // LT: the number is the word's place in `words`
   HLO_AS_WORDS,   // {high,default}: one for each of two operands
+  HLO_AS_GROUPS,  // {{0,1},{2,3}}: see hlo/collective.h
   // These write several attributes as one: their own, and the parts that follow it.
   HLO_AS_SLICE,    // {[0:4:2], [1:3]}
   HLO_AS_PADDING,  // 1_1x0_-1_2

@@ -90,6 +90,19 @@ void *hlo_step_scratch(hlo_step *s, int64_t count, size_t size) {
   return own(s->evaluator, v, count, size);
 }
 
+// A collective on the only replica. With others, a client has already replaced it.
+static void evaluate_alone(hlo_step *s) {
+  const hlo_op *op = s->op;
+  size_t bytes = (size_t)hlo_shape_bytes(op->shape);
+  if (op->operand_count && !hlo_shape_equal(op->shape, op->operands[0]->shape))
+    hlo_job_fail(s->evaluator->job, HLO_UNSUPPORTED, "%s needs other replicas",
+                 hlo_op_table[op->opcode].name);
+  if (!op->operand_count || (op->opcode == HLO_OP_COLLECTIVE_PERMUTE && !op->attributes->count))
+    memset(s->results[0], 0, bytes);
+  else
+    memcpy(s->results[0], s->operands[0], bytes);
+}
+
 static void compute(hlo_step *s) {
   switch (s->op->opcode) {
     case HLO_OP_AFTER_ALL: break;
@@ -110,6 +123,8 @@ static void compute(hlo_step *s) {
     default:
       if (hlo_op_has(s->op, HLO_ELEMENTWISE))
         hlo_evaluate_elementwise(s);
+      else if (hlo_op_has(s->op, HLO_COLLECTIVE))
+        evaluate_alone(s);
       else
         hlo_evaluate_movement(s);
   }

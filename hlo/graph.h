@@ -34,6 +34,8 @@ enum {
   HLO_REDUCTION = 1 << 4,
   // A pass rewrites it into simpler ops, so no emitter sees it.
   HLO_EXPANDED = 1 << 5,
+  // It depends on other replicas. A client replaces it before any backend sees it.
+  HLO_COLLECTIVE = 1 << 6,
 };
 
 typedef struct hlo_op_info {
@@ -142,6 +144,7 @@ struct hlo_module {
   hlo_op *root;
   int depth;                                // of calls within calls: 0 without any
   bool has_custom_calls, has_side_effects;  // in any op, needed or not, or in its callees
+  bool has_collectives;                     // likewise
   // Set by hlo_custom_gradient on a module that maps (xs..., y) to y: the rule for a call of it,
   // which maps (xs..., y, seed) to a tuple of gradients, with an empty tuple where there is none.
   const hlo_module *gradient;

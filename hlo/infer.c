@@ -22,7 +22,8 @@ static bool check_operands(hlo_inference *in, const hlo_op *op) {
 static bool check_attribute(hlo_inference *in, const hlo_op *op, int attribute) {
   const hlo_attribute_info *info = &hlo_signatures[op->opcode].attributes[attribute];
   hlo_ints list = op->attributes[attribute];
-  if (list.count < 0 || list.count > HLO_MAX_RANK || (list.count && !list.at))
+  bool is_too_long = info->form != HLO_AS_GROUPS && list.count > HLO_MAX_RANK;
+  if (list.count < 0 || is_too_long || (list.count && !list.at))
     return hlo_reject(in, "%s is no list of %d numbers", info->name, list.count);
   if (info->form == HLO_AS_NUMBER) return hlo_check_count(in, op, attribute, 1);
   if (!info->words) return true;

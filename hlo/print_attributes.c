@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "hlo/attributes.h"
+#include "hlo/collective.h"
 
 static bool all_equal(hlo_ints list, int64_t value) {
   for (int i = 0; i < list.count; i++)
@@ -50,6 +51,18 @@ static void print_labels(hlo_text *text, const hlo_ints *lists) {
   }
 }
 
+static void print_groups(hlo_text *text, hlo_ints groups) {
+  hlo_print(text, "{");
+  for (int i = 0; i < groups.count; i++) {
+    const char *before = !i ? "{" : groups.at[i - 1] == HLO_END_OF_GROUP ? ",{" : ",";
+    if (groups.at[i] == HLO_END_OF_GROUP)
+      hlo_print(text, "}");
+    else
+      hlo_print(text, "%s%" PRId64, before, groups.at[i]);
+  }
+  hlo_print(text, "}");
+}
+
 static void print_items(hlo_text *text, const hlo_attribute_info *info, hlo_ints list) {
   bool braces = info->form == HLO_AS_LIST || info->form == HLO_AS_WORDS;
   if (braces) hlo_print(text, "{");
@@ -84,6 +97,7 @@ void hlo_print_attributes(hlo_text *text, const hlo_op *op) {
       case HLO_AS_PADDING:
         print_columns(text, lists, all_equal(lists[HLO_PAD_INTERIOR], 0) ? 2 : 3);
         break;
+      case HLO_AS_GROUPS: print_groups(text, *lists); break;
       case HLO_AS_WINDOW: print_window(text, lists); break;
       case HLO_AS_LABELS: print_labels(text, lists); break;
       default: print_items(text, info, *lists); break;

@@ -8,6 +8,7 @@ test_packages=(libcriterion-dev libmpfr-dev pocl-opencl-icd oclgrind python3 pyt
   libopenblas0-pthread)
 # For programs compiled ahead of time, and for the packages.
 test_packages+=(g++ qemu-user pkg-config dpkg-dev file)
+test_packages+=(libopenmpi-dev openmpi-bin)
 [[ $(uname -m) == aarch64 ]] || test_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 
 # need PACKAGE...: installs those that are missing, and says so.

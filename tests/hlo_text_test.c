@@ -131,6 +131,13 @@ static const struct {
     {"c64[3] fft(v)", ", fft_type=RFFT, fft_length={4}", ""},
     {"(f32[4], s32[]) custom-call(x)",
      ", custom_call_target=\"f\", custom_call_has_side_effect=true, backend_config=\"{}\"", ""},
+    {"u32[] replica-id()", "", ""},
+    {"f32[4] all-reduce(v)", ", replica_groups={}, to_apply=", "sum"},
+    {"f32[4,8] all-gather(x)", ", replica_groups={{0,2},{3,1}}, dimensions={1}", ""},
+    {"f32[1] reduce-scatter(v)", ", replica_groups={}, dimensions={0}, to_apply=", "sum"},
+    {"f32[4,4] all-to-all(x)", ", replica_groups={{1,0}}, dimensions={1}", ""},
+    {"f32[4] collective-permute(v)", ", source_target_pairs={{0,1},{1,2}}", ""},
+    {"f32[4] collective-broadcast(v)", ", replica_groups={{2,0}}", ""},
     {"f32[4,4] cholesky(x)", ", lower=true", ""},
     {"f32[4,4] triangular-solve(x, x)", ", left_side=true, unit_diagonal=true, transpose_a=ADJOINT",
      ""},
@@ -265,8 +272,8 @@ Test(hlo_text, refuses_by_name_what_it_lacks) {
       {ENTRY("y = f32[<=2,3] copy(x)"), "dynamic shapes"},
       {ENTRY("y = f32[2,3] negate(x), twice=true"), "the attribute 'twice' of negate"},
       {ENTRY("y = f32[6]{0:T(128)} bitcast(x)"), "tiled layouts"},
-      {ENTRY("y = f32[2,3] all-to-all(x), replica_groups={{0,1}}"), "several devices"},
-      {"HloModule m, replica_count=2\n" ENTRY("y = u32[] replica-id()"), "several devices"}};
+      {"HloModule m, replica_count=2, num_partitions=2\n" ENTRY("y = u32[] replica-id()"),
+       "several replicas of several partitions"}};
   for (int i = 0; i < HLO_COUNT(cases); i++)
     expect_refusal(cases[i][0], HLO_UNSUPPORTED, cases[i][1]);
 }

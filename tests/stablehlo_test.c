@@ -245,9 +245,10 @@ Test(stablehlo, refuses_what_it_lacks_by_name) {
                     "tensor<2xindex>]} : (" F3 ") -> " F3),
                HLO_UNSUPPORTED, "not row-major");
   expect_error(MAIN(F3, "check.expect_eq %x, %x : " F3), HLO_UNSUPPORTED, "hlofuse check");
-  expect_error(
-      MAIN(F3, "%y = \"stablehlo.collective_broadcast\"(%x) {replica_groups = [[0, 1]]} : " F3),
-      HLO_UNSUPPORTED, "several devices");
+  expect_error(MAIN(F3,
+                    "%y = \"stablehlo.collective_broadcast\"(%x) {replica_groups = [[0, 1]], "
+                    "has_dynamic_root} : " F3),
+               HLO_UNSUPPORTED, "a dynamic root");
   expect_error(MAIN(F3, "%y = \"stablehlo.map\"(%x) ({ stablehlo.return %x : " F3 " }) : " F3),
                HLO_UNSUPPORTED, "using '%x' here");
 }

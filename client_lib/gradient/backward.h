@@ -129,6 +129,7 @@ hlo_backward_rule hlo_backward_unary, hlo_backward_binary, hlo_backward_choice, 
     hlo_backward_reduce, hlo_backward_reduce_window, hlo_backward_select_and_scatter,
     hlo_backward_dot, hlo_backward_convolution, hlo_backward_fft, hlo_backward_cholesky,
     hlo_backward_triangular_solve, hlo_backward_tuple, hlo_backward_element, hlo_backward_call,
-    hlo_backward_map, hlo_backward_conditional, hlo_backward_while, hlo_backward_custom_call;
+    hlo_backward_map, hlo_backward_conditional, hlo_backward_while, hlo_backward_collective,
+    hlo_backward_custom_call;
 
 #endif

@@ -12,6 +12,7 @@ hlo_backward_rule *hlo_backward_rule_of(hlo_opcode opcode) {
   // clang-format off
   switch (opcode) {
     case HLO_OP_PARAMETER: case HLO_OP_CONSTANT: case HLO_OP_IOTA: case HLO_OP_AFTER_ALL:
+    case HLO_OP_REPLICA_ID:
     case HLO_OP_RNG_BIT_GENERATOR: case HLO_OP_COMPARE: case HLO_OP_IS_FINITE:
     case HLO_OP_AND: case HLO_OP_OR: case HLO_OP_XOR: case HLO_OP_NOT: case HLO_OP_POPCNT:
     case HLO_OP_CLZ: case HLO_OP_SHIFT_LEFT: case HLO_OP_SHIFT_RIGHT_ARITHMETIC:
@@ -67,6 +68,9 @@ hlo_backward_rule *hlo_backward_rule_of(hlo_opcode opcode) {
     case HLO_OP_MAP: return hlo_backward_map;
     case HLO_OP_CONDITIONAL: return hlo_backward_conditional;
     case HLO_OP_WHILE: return hlo_backward_while;
+    case HLO_OP_ALL_REDUCE: case HLO_OP_ALL_GATHER: case HLO_OP_REDUCE_SCATTER:
+    case HLO_OP_ALL_TO_ALL: case HLO_OP_COLLECTIVE_PERMUTE: case HLO_OP_COLLECTIVE_BROADCAST:
+      return hlo_backward_collective;
     case HLO_OP_CUSTOM_CALL: return hlo_backward_custom_call;
 
     case HLO_OP_LOOKUP: return refuse;

@@ -6,6 +6,7 @@
 #include "hlofuse/builder.h"
 #include "hlofuse/cache.h"
 #include "hlofuse/client.h"
+#include "hlofuse/collectives.h"
 #include "hlofuse/control.h"
 #include "hlofuse/core.h"
 #include "hlofuse/custom_call.h"

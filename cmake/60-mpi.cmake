@@ -1,0 +1,12 @@
+# The example that trains on several processes. The library itself never links MPI.
+option(HLOFUSE_MPI "Build the example and the tests that need MPI, if it is found" ON)
+if(HLOFUSE_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(HLOFUSE_MPI AND MPI_C_FOUND)
+  hlofuse_add_program(classifier-mpi examples/classifier.c)
+  target_compile_definitions(classifier-mpi PRIVATE WITH_MPI)
+  target_link_libraries(classifier-mpi PRIVATE MPI::MPI_C)
+elseif(HLOFUSE_MPI)
+  message(STATUS "The classifier-mpi example is left out, since it needs MPI (libopenmpi-dev)")
+endif()
