@@ -77,7 +77,7 @@ class Trainer:
     def __init__(self, task: Task, platform: str) -> None:
         self.task, self.device = task, jax.devices(platform)[0]
         self.rng = np.random.default_rng(1)
-        optimizer = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(1e-3))
+        optimizer = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(3e-4))
 
         def start(inputs: jax.Array) -> Any:
             weights = task.model.init(jax.random.key(0), inputs)
