@@ -43,7 +43,11 @@ static const hlo_module *block_rows(hlo_job *job, const hlo_module *module, cons
 
 static const hlo_module *fuse(hlo_job *job, const hlo_module *module, const pass *p) {
   module = hlo_fuse(job, hlo_sink(job, module), p->device, p->options->fusion);
-  return p->options->fusion ? hlo_join_updates(job, hlo_absorb(job, module, p->device)) : module;
+  if (!p->options->fusion) return module;
+  module = hlo_absorb(job, module, p->device);
+  // It adds operands to kernels.
+  if (!p->device->max_kernel_buffers) module = hlo_recompute(job, module);
+  return hlo_join_updates(job, module);
 }
 
 const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,

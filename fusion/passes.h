@@ -35,6 +35,8 @@ const hlo_module *hlo_fuse(hlo_job *job, const hlo_module *module, const hlo_dev
                            bool merge);
 // Merges the fusions of a fused module where that saves a trip through memory.
 const hlo_module *hlo_absorb(hlo_job *job, const hlo_module *fused, const hlo_device *device);
+// Lets kernels compute a large and cheap value again, where another kernel would store it for them.
+const hlo_module *hlo_recompute(hlo_job *job, const hlo_module *fused);
 // Moves the kernel that makes an update into the one that writes it, where that is safe.
 const hlo_module *hlo_join_updates(hlo_job *job, const hlo_module *fused);
 // Whether a fusion is a dynamic-update-slice that reads no element of its target but the one that
