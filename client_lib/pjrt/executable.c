@@ -82,6 +82,8 @@ PJRT_QUERY(Executable_Destroy, release(a->executable))
 PJRT_QUERY(Executable_Name, a->name = pjrt_text_of(a->executable->name))
 PJRT_QUERY(Executable_NumReplicas, a->count = 1)
 PJRT_QUERY(Executable_NumPartitions, a->count = 1)
+// The public API does not tell, and a host ends if this call fails.
+PJRT_QUERY(Executable_SizeOfGeneratedCodeInBytes, a->bytes = 0)
 PJRT_QUERY(Executable_NumOutputs, a->count = a->executable->result_count)
 PJRT_QUERY(Executable_OutputElementTypes, a->count = a->executable->result_count,
            a->types = a->executable->type_codes)

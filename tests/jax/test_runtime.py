@@ -193,6 +193,7 @@ def test_ahead_of_time_queries():
     assert compiled.cost_analysis() is None
     assert compiled.memory_analysis() is None
     assert x.device.memory_stats() is None
+    assert jax.profiler.device_memory_profile()
     assert x.on_device_size_in_bytes() == 24
 
 
