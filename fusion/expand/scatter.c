@@ -30,7 +30,7 @@ enum { BYTES_PER_UPDATE = 1 << 16, MOST_TABLE_BYTES = 32 << 20, FEWEST_FOR_AN_IT
 
 static int64_t gpu_part_count(const hlo_op *scatter) {
   const hlo_shape *updates = scatter->operands[2]->shape;
-  if (!updates->element_count || !scatter->shape->element_count) return 0;
+  if (!updates->element_count || !scatter->shape->element_count) return 1;
   double count = (double)updates->dims[0], bytes = (double)hlo_shape_bytes(scatter->shape);
   double parts = fmin(sqrt(count * BYTES_PER_UPDATE / bytes), MOST_TABLE_BYTES / bytes);
   return (int64_t)(count / fmax(ceil(count / parts), FEWEST_FOR_AN_ITEM));

@@ -26,11 +26,10 @@ typedef struct hlo_loop {
   // An unrolled loop makes all its trips in a short last tile too, and repeats the last element.
   // The steps of the loops around it must be multiples of its tile.
   bool overruns;
-  int align;  // tasks begin where the first output is aligned to this many bytes, if not 0
-  // The item numbered i takes tile i / spacing of a loop over items, if there is one; or if the
-  // loop wraps, that number modulo the tiles. A spacing of 0 counts as 1.
-  int spacing;
-  bool wraps;
+  bool wraps;   // a loop over items starts again for those that would have no tile
+  int align;    // tasks begin where the first output is aligned to this many bytes, if not 0
+  int spacing;  // item i takes tile i / spacing of a loop over items, if there is one; 0 counts as
+                // 1
 } hlo_loop;
 
 // Values that one loop nest computes together. Any value in no stage is computed where it is used.
