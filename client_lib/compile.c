@@ -43,7 +43,6 @@ static void release_module(void *module) { hlo_module_destroy(module); }
 static hlo_program *plan(hlo_job *job, compilation *c) {
   hlo_executable *e = c->executable;
   c->fused = hlo_fused_module(job, c->module, c->client->device, c->options);
-  ((hlo_module *)c->fused)->has_side_effects = c->module->has_side_effects;
   hlo_program *program = hlo_plan(job, c->fused, c->options->fast_math);
   hlo_program_lifetimes(job, program, e->argument_free_from, e->result_written_by);
   e->kernel_count = program->launches.count;

@@ -7,7 +7,6 @@
 #include "client_lib/collectives/collectives.h"
 #include "client_lib/lapack/lapack.h"
 #include "fusion/expand/arrays.h"
-#include "fusion/passes.h"
 
 // The list only grows, so walking it needs no lock.
 typedef struct hlo_named_target {
@@ -160,9 +159,5 @@ static const hlo_module *resolved(hlo_job *job, resolver *r, const hlo_module *m
 const hlo_module *hlo_resolve_calls(hlo_job *job, const hlo_client *client,
                                     const hlo_module *module, hlo_arena *owner) {
   module = hlo_lower_collectives(job, module, client->transport, owner);
-  module = resolved(job, &(resolver){.client = client, .owner = owner}, module);
-  if (!client->device->compile || !module->has_custom_calls) return module;
-  hlo_module *prepared = (hlo_module *)hlo_prepare_custom_calls(job, module);
-  prepared->donors = module->donors;
-  return prepared;
+  return resolved(job, &(resolver){.client = client, .owner = owner}, module);
 }

@@ -52,6 +52,7 @@ static const hlo_module *fuse(hlo_job *job, const hlo_module *module, const pass
 
 const hlo_module *hlo_composed_module(hlo_job *job, const hlo_module *module,
                                       const hlo_device *device, const hlo_options *options) {
+  module = hlo_prepare_custom_calls(job, module);
   module = device->is_gpu ? hlo_expand_for_gpu(job, module)
                           : hlo_expand(job, module, device->has_routines);
   module = hlo_lower_types(job, module);
@@ -73,5 +74,6 @@ const hlo_module *hlo_fused_module(hlo_job *job, const hlo_module *module, const
                                            &(pass){fuse, device, options, NULL});
   // It is new and this job's alone, and has the same arrays for arguments and results.
   ((hlo_module *)fused)->donors = module->donors;
+  ((hlo_module *)fused)->has_side_effects = module->has_side_effects;
   return fused;
 }
