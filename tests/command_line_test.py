@@ -132,7 +132,7 @@ class Programs(unittest.TestCase):
 
     def test_profile_sums_each_kernel_over_a_loop(self):
         (self.folder / "loop.mlir").write_text(LOOP)
-        line = "bench loop.mlir --runs 2 --profile"
+        line = "bench loop.mlir --runs 2 --profile --no-fusion"  # or the CPU's loop is one kernel
         self.assertIn("no kernels", self.command(line, status=2))
         for backend in set(BACKENDS) - {"reference"}:
             report = json.loads(self.command(f"{line} --json", backend=backend))
@@ -144,8 +144,16 @@ class Programs(unittest.TestCase):
             self.assertGreater(body["us"], 0)
             self.assertIn(body["name"], self.command(line, backend=backend))
             computation, fusion = body["name"].split("/")
-            dump = self.command("dump loop.mlir --stage fused", backend=backend)
+            dump = self.command("dump loop.mlir --stage fused --no-fusion", backend=backend)
             self.assertRegex(dump, rf"%{computation}\.\d+ {{\n(  .*\n)*.*%{fusion} = f32\[64\]")
+
+    def test_profile_counts_every_trip_of_a_loop_in_one_kernel(self):
+        (self.folder / "loop.mlir").write_text(LOOP)
+        for backend in set(BACKENDS) & {"cpu"}:
+            line = "bench loop.mlir --runs 2 --profile --json"
+            (kernel,) = json.loads(self.command(line, backend=backend))["profile"]
+            figures = [kernel[key] for key in ("launches", "bytes", "operations")]
+            self.assertEqual(figures, [1, 2 * 256, 50 * (64 + 1)])
 
     def test_fused_dump_says_why_kernels_stay_apart(self):
         (self.folder / "outer.mlir").write_text(OUTER_PRODUCT)

@@ -19,9 +19,12 @@ static int64_t capacity_of(const hlo_rows *rows) {
   return roomy < rows->length ? roomy : rows->length;
 }
 
+static int64_t bytes_for(const hlo_rows *rows, int key_bytes) {
+  return 2 * capacity_of(rows) * 2 * key_bytes;
+}
+
 int64_t hlo_select_workspace_bytes(const hlo_rows *rows, int key_bytes) {
-  int64_t bytes = 2 * capacity_of(rows) * 2 * key_bytes;
-  return bytes > STACK_BYTES ? bytes : 0;
+  return bytes_for(rows, key_bytes) > STACK_BYTES ? bytes_for(rows, key_bytes) : 0;
 }
 
 SPECIALISED uint64_t key_of(int words, const uint64_t *item) {
@@ -99,9 +102,9 @@ SPECIALISED uint64_t *select_row(int words, const hlo_rows *rows, const void *ke
 SPECIALISED void select_rows(int words, void *const *buffers, int64_t first, int64_t end) {
   const hlo_rows rows = *(const hlo_rows *)buffers[HLO_ROUTINE_ROWS];
   uint64_t on_stack[STACK_BYTES / sizeof(uint64_t)];
-  void *workspace = on_stack;
-  if (rows.workspace_bytes)
-    workspace = (char *)buffers[HLO_ROUTINE_WORKSPACE] + first * rows.workspace_bytes;
+  void *workspace = rows.workspace_bytes
+                        ? (char *)buffers[HLO_ROUTINE_WORKSPACE] + first * rows.workspace_bytes
+                        : memset(on_stack, 0, (size_t)bytes_for(&rows, 4 * words));
   const char *keys = buffers[HLO_ROUTINE_OPERAND];
   void *least = rows.result_count > 1 ? buffers[HLO_ROUTINE_RESULTS] : NULL;
   uint32_t *places = buffers[HLO_ROUTINE_RESULTS + rows.result_count - 1];

@@ -88,7 +88,7 @@ static layout lay_out(hlo_elements *e, const hlo_module *body, int64_t size) {
 }
 
 static void write_results(hlo_elements *e, const hlo_module *body) {
-  int64_t size = 0;
+  int64_t size = 1;
   for (int i = 0; i < hlo_result_count(body); i++)
     if (size < hlo_count_of(hlo_result(body, i))) size = hlo_count_of(hlo_result(body, i));
   layout at = lay_out(e, body, size);
