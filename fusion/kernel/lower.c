@@ -1,43 +1,8 @@
 // Follows a schedule: builds each stage's loops, and the local memory between stages.
 #include "fusion/kernel/elementwise.h"
-#include "fusion/kernel/emit.h"
 #include "fusion/kernel/index.h"
 #include "fusion/kernel/items.h"
-#include "fusion/kernel/notation.h"
-
-typedef struct lowering {
-  hlo_job *job;
-  const hlo_schedule *schedule;
-  hlo_function *kernel;
-  hlo_storage **stored;  // by id
-  int *last_reader;      // by id: the last stage that needs the value
-  hlo_values spare_arrays;
-  uint64_t array_count;
-  uint64_t fillings;
-} lowering;
-
-// Loops, and what to do inside them all.
-typedef struct nest nest;
-struct nest {
-  const hlo_loop *loops;
-  int loop_count;
-  void (*body)(const nest *n, hlo_emitter *e);
-  const hlo_stage *stage;  // NULL for the loops that fill or merge an accumulator
-  const hlo_value *reduction;
-  hlo_storage *target, *source;  // one for each value that the stage computes
-  int spacing;                   // of the items whose shares are being gathered
-  bool is_unfilled;              // the target, which one accumulator will be copied to
-};
-
-static void walk(lowering *l, const nest *n, int level, const hlo_point *point);
-
-static val constant(const lowering *l, int64_t number) {
-  return hlo_index_constant(l->kernel, number);
-}
-
-static bool is_reduced(const nest *n, int axis) {
-  return n->reduction && axis >= 0 && (n->reduction->bits >> axis & 1);
-}
+#include "fusion/kernel/nest.h"
 
 static int part_count(const hlo_value *x) {
   return x->primitive == HLO_IR_REDUCE ? x->operand_count / 2 : 1;
@@ -179,7 +144,7 @@ static void sweep(lowering *l, const hlo_storage *over, nest n) {
     if (over->strides[i] ||
         (over->loops[i].role == HLO_ITEMS && !is_reduced(&n, over->loops[i].axis)))
       loops[n.loop_count++] = over->loops[i];
-  walk(l, &n, 0, &over->start);
+  hlo_walk(l, &n, 0, &over->start);
 }
 
 static void fill(lowering *l, const hlo_value *reduction, hlo_storage *target) {
@@ -195,76 +160,8 @@ static void gather_shares_body(const nest *n, hlo_emitter *e) {
 static void walk_items(lowering *l, const nest *n, int level, const hlo_point *point) {
   hlo_point inside = *point;
   val guard = hlo_enter_items(n->loops[level], &inside.tiles[n->loops[level].axis]);
-  walk(l, n, level + 1, &inside);
+  hlo_walk(l, n, level + 1, &inside);
   if (guard) hlo_ir_end_loop(guard);
-}
-
-// Lengthens the tiles of a padded stage to their full size, but for those of its terms.
-static hlo_point pad(const lowering *l, const nest *n, const hlo_point *point) {
-  hlo_point padded = *point;
-  for (int i = 0; n->stage->is_padded && i < n->loop_count; i++) {
-    hlo_tile *tile = &padded.tiles[n->loops[i].axis];
-    if (!is_reduced(n, n->loops[i].axis)) tile->span = constant(l, tile->size);
-  }
-  return padded;
-}
-
-// What a padded stage computes for a place past the end of an axis is the last element or vector.
-static hlo_point hold_in_range(const lowering *l, const nest *n, const hlo_point *point) {
-  hlo_point held = *point;
-  for (int i = 0; n->stage && n->stage->is_padded && i < n->loop_count; i++) {
-    if (is_reduced(n, n->loops[i].axis)) continue;
-    hlo_tile *tile = &held.tiles[n->loops[i].axis];
-    int64_t extent = hlo_stages_extent(l->schedule->stages, n->loops[i].axis);
-    tile->held = lesser(tile->origin, constant(l, (extent - 1) / tile->size * tile->size));
-    if (extent % tile->size)
-      tile->span = lesser(sub(constant(l, extent), tile->held), constant(l, tile->size));
-  }
-  return held;
-}
-
-static void start_reads_body(const nest *n, hlo_emitter *e) {
-  hlo_values needed = hlo_stages_needed_by(e->schedule->stages, n->stage->values.at[0]);
-  for (int i = 0; i < needed.count; i++)
-    if (needed.at[i]->primitive == HLO_IR_READ) hlo_emit(e, needed.at[i]);
-}
-
-static void compute_body(const nest *n, hlo_emitter *e);
-
-// Runs `body`, if there is one, for each common stage inside the nest's loop `level`. Then their
-// values stand for the tiles at `point`. Returns whether there are any.
-static bool visit_common(lowering *l, const nest *n, int level, const hlo_point *point,
-                         void (*body)(const nest *, hlo_emitter *)) {
-  const hlo_stage *stages = l->schedule->nests.at;
-  bool found = false;
-  for (const hlo_stage *child = stages; n->stage && child < n->stage; child++) {
-    if (&stages[child->parent] != n->stage || child->depth != level + 1 || !child->is_common)
-      continue;
-    nest inner = {child->loops.at, child->loops.count, body, child,
-                  .target = HLO_NEW(l->job, hlo_storage, 1)};
-    hlo_point padded = pad(l, &inner, point);
-    *inner.target = hlo_common_storage(l->kernel, child, &padded);
-    l->stored[child->values.at[0]->id] = NULL;
-    if (body) walk(l, &inner, 0, &padded);
-    l->stored[child->values.at[0]->id] = inner.target;
-    found = true;
-  }
-  return found;
-}
-
-// One trip of a loop whose common stages are filled. The reads for the next trip start before the
-// work, which hides their latency, and are stored after it: a read is only ever made once.
-static void walk_with_common(lowering *l, const nest *n, int level, const hlo_point *point,
-                             bool has_next) {
-  hlo_point next = *point;
-  hlo_tile *tile = &next.tiles[n->loops[level].axis];
-  tile->origin = add(tile->origin, constant(l, tile->size));
-  hlo_barrier(l->kernel);
-  if (has_next) visit_common(l, n, level, &next, start_reads_body);
-  visit_common(l, n, level, point, NULL);
-  walk(l, n, level + 1, point);
-  hlo_barrier(l->kernel);
-  if (has_next) visit_common(l, n, level, &next, compute_body);
 }
 
 // Loops.
@@ -282,7 +179,7 @@ static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *p
   hlo_tile *tile = &inside.tiles[loop.axis];
   val step = constant(l, loop.step), origin = tile->origin;
   *tile = (hlo_tile){add(origin, begin), step, .size = loop.step};
-  bool has_common = visit_common(l, n, level, &inside, compute_body);
+  bool has_common = hlo_fill_common(l, n, level, &inside);
 
   val trip = once ? constant(l, 0) : hlo_ir_begin_loop(trips);
   val offset = hlo_index_add(begin, loop.step, trip);
@@ -290,9 +187,9 @@ static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *p
                      length->multiple % loop.step ? lesser(sub(end, offset), step) : step,
                      .size = loop.step};
   if (has_common)
-    walk_with_common(l, n, level, &inside, !once);
+    hlo_walk_with_common(l, n, level, &inside, !once);
   else
-    walk(l, n, level + 1, &inside);
+    hlo_walk(l, n, level + 1, &inside);
   if (!once) hlo_ir_end_loop(trip);
 }
 
@@ -318,7 +215,7 @@ static void walk_overrunning(lowering *l, const nest *n, int level, const hlo_po
     bool is_whole = at + loop.step <= in_last_tile || extent % loop.step == 0;
     val span = is_whole ? step : lesser(sub(constant(l, extent), held), step);
     inside.tiles[loop.axis] = (hlo_tile){origin, span, loop.step, held};
-    walk(l, n, level + 1, &inside);
+    hlo_walk(l, n, level + 1, &inside);
   }
 }
 
@@ -375,7 +272,7 @@ static hlo_tile task_tile(const lowering *l, const nest *n, int level) {
 
 // Stages.
 
-static void compute_body(const nest *n, hlo_emitter *e) {
+void hlo_compute_body(const nest *n, hlo_emitter *e) {
   hlo_values values = n->stage->values;
   val guard = n->stage->only_if ? hlo_begin_guard(hlo_emit(e, n->stage->only_if)) : NULL;
   // Every read comes before the first write, since an output may be an input.
@@ -390,12 +287,12 @@ static void compute_body(const nest *n, hlo_emitter *e) {
 
 static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *outer) {
   hlo_values values = stage->values;
-  nest n = {stage->loops.at, stage->loops.count, compute_body, .stage = stage};
+  nest n = {stage->loops.at, stage->loops.count, hlo_compute_body, .stage = stage};
   if (values.at[0]->primitive == HLO_IR_REDUCE) {
     n.reduction = values.at[0];
     n.body = hlo_combiner_of(n.reduction)->parts ? accumulate_body : advance_body;
   }
-  hlo_point point = pad(l, &n, outer);
+  hlo_point point = hlo_pad_tiles(l, &n, outer);
   for (int axis = 0; axis < HLO_MAX_AXES; axis++)
     if (is_reduced(&n, axis))
       point.tiles[axis] = whole_tile(l, hlo_stages_extent(l->schedule->stages, axis));
@@ -408,7 +305,7 @@ static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *
   }
   n.is_unfilled = n.reduction && has_final_accumulator(&n);
   if (n.reduction && !n.is_unfilled) fill(l, n.reduction, n.target);
-  walk(l, &n, 0, &point);
+  hlo_walk(l, &n, 0, &point);
   for (int i = 0; n.reduction && i < n.loop_count; i++)
     if (n.loops[i].role == HLO_ITEMS && is_reduced(&n, n.loops[i].axis))
       sweep(l, n.target,
@@ -452,10 +349,10 @@ static void walk_loop(lowering *l, const nest *n, int level, const hlo_point *po
     case HLO_TASKS: inside.tiles[loop.axis] = task_tile(l, n, level); break;
     case HLO_LANES: inside.lanes = (int)tile.size; inside.lane_axis = loop.axis;
   }
-  walk(l, n, level + 1, &inside);
+  hlo_walk(l, n, level + 1, &inside);
 }
 
-static void walk(lowering *l, const nest *n, int level, const hlo_point *point) {
+void hlo_walk(lowering *l, const nest *n, int level, const hlo_point *point) {
   const hlo_stage *stages = l->schedule->nests.at;
   hlo_values live = {0};
   for (const hlo_stage *child = stages; n->stage && child < n->stage; child++) {
@@ -472,7 +369,7 @@ static void walk(lowering *l, const nest *n, int level, const hlo_point *point) 
   if (level < n->loop_count) {
     walk_loop(l, n, level, point);
   } else {
-    hlo_point held = hold_in_range(l, n, point);
+    hlo_point held = hlo_hold_in_range(l, n, point);
     hlo_emitter e = hlo_emitter_at(l->kernel, l->schedule, &held, l->stored);
     n->body(n, &e);
   }
