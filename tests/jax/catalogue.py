@@ -85,3 +85,8 @@ class Table:
             bound = partial(call, function) if call else partial(function, **keywords)
             variants = [tuple(operand(dtype) for operand in operands) for dtype in types]
             self.cases.append(Case(f"{self.module}.{name}", bound, variants, slack))
+
+    def recent(self, names, *arguments, **keywords):
+        """The same, for functions that older releases of JAX lack."""
+        module = importlib.import_module(self.module)
+        self(" ".join(n for n in names.split() if hasattr(module, n)), *arguments, **keywords)

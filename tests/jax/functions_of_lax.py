@@ -162,6 +162,15 @@ add(
     algorithm=lax.RandomAlgorithm.RNG_PHILOX,
 )
 
+add("rng_uniform", (f32,), of(high=0), of(low=0), shape=(3,))
+add.recent(
+    "sinpi cospi tanpi asinpi acospi atanpi exp2m1 log2 log2p1 one_minus_square",
+    (f32, f64),
+    of(9, low=0.05, high=0.45),
+)
+add.recent("mulhi", INTEGERS, of(9, low=-99, high=99), of(9, low=-99, high=99))
+add.recent("fma fmuladd", (f32, f64), X, X, X)
+
 add("cond", ANY, fixed(True), X, call=lambda f, p, x: f(p, jnp.flip, jnp.sort, x))
 add("switch", USUAL, indices(3), X, call=lambda f, i, x: f(i, [jnp.flip, jnp.abs, jnp.square], x))
 add("while_loop", USUAL, POSITIVE, call=lambda f, x: f(lambda x: x.sum() < 999, lambda x: x * 2, x))
@@ -180,6 +189,10 @@ add(
     fixed(f32([1, 2, 1, 0])),
     of(4, 2),
 )
+add("cholesky_update", (f32,), positive_definite, of(5), call=lambda f, a, x: f(jnp.triu(a[0]), x))
+add("symmetric_product", (f32,), of(4, 3), SQUARE, symmetrize_output=True)
+add("qdwh", (f32,), invertible, call=lambda f, a: f(a)[:2])
+add("lu_pivots_to_permutation", (i32,), indices(5, 2, 5), permutation_size=5)
 add("householder_product", SOLVED, of(5, 3), of(3, low=0, high=1))
 add("tridiagonal", (f32,), positive_definite, call=lambda f, a: f(a)[1])
 

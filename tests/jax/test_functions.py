@@ -12,7 +12,7 @@ from agreement import check, is_wide
 
 TABLES = (functions_of_numpy, functions_of_lax, functions_of_random, functions_of_scipy)
 CASES = [case for table in TABLES for case in table.CASES]
-UNSUPPORTED = set()
+UNSUPPORTED = {"jax.lax.rng_uniform"}
 
 
 def check_every_type(case):

@@ -138,5 +138,4 @@ def test_fma_rounds_once():
     x = draw(f32, (40,))
     rounding_error = (x.astype(float) ** 2 - x * x).astype(f32)
     np.testing.assert_array_equal(lax.fma(x, x, -(x * x)), rounding_error)
-    check(lambda x, y: lax.fmuladd(x, y, y[0]), x, x)
     check(lambda x, y: lax.fmuladd(x, y, y[0]), *draw(jnp.bfloat16, (2, 9)))
