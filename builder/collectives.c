@@ -68,8 +68,9 @@ hlo_op *hlo_builder_collective(hlo_op *x, const hlo_collective *c) {
                .callees = &c->combiner};
   hlo_builder_append_promoted(b, &op, 1, &x, c->combiner);
   if (hlo_builder_status(b, NULL) != HLO_OK) return NULL;
-  if (op.attribute_count > HLO_COLLECTIVE_DIMENSION && !(op.shape = result_of(op.operands[0], c)))
-    return NULL;
+  op.shape =
+      op.attribute_count > HLO_COLLECTIVE_DIMENSION ? result_of(op.operands[0], c) : x->shape;
+  if (!op.shape) return NULL;
   if (c->opcode != HLO_OP_ALL_TO_ALL || c->dimension == c->concat_dimension)
     return hlo_builder_add(b, &op);
   // As in XLA, the op itself cuts and joins along one dimension.
@@ -81,7 +82,7 @@ hlo_op *hlo_builder_collective(hlo_op *x, const hlo_collective *c) {
 static hlo_op *in_groups(hlo_op *x, hlo_collective c, const hlo_groups *groups) {
   hlo_groups given = groups ? *groups : (hlo_groups){0};
   if (given.count < 0 || (given.count && (given.size < 1 || !given.replicas)) ||
-      (int64_t)given.count * given.size > HLO_MAX_REPLICAS)
+      (int64_t)given.count * given.size > 2 * (int64_t)HLO_MAX_REPLICAS)
     return refuse(x, c.opcode, "no list of replicas");
   c.size = given.size;
   if (!given.count) return hlo_builder_collective(x, &c);

@@ -123,9 +123,9 @@ static value define(printer *p, const hlo_cursor *place, value v) {
 
 static value read_operand(const printer *p, hlo_cursor *in) {
   int index = hlo_cursor_index(in, hlo_cursor_number(in), p->values.count - p->first);
-  value v = p->values.at[p->first + index];
-  if (!v.type) hlo_cursor_fail(in, "a value is used before it is defined");
-  return v;
+  if (!p->values.at || !p->values.at[p->first + index].type)
+    hlo_cursor_fail(in, "a value is used before it is defined");
+  return p->values.at[p->first + index];
 }
 
 // "(%arg0: type {attributes}, ...)". `attributes` is an array of dictionaries, or NULL.

@@ -87,7 +87,7 @@ static numbers read_mesh(hlo_lexer *in) {
   while (hlo_lexer_item(in, along.count, "}")) {
     hlo_token name = read_axis(in);
     const int *axis = hlo_map_find(&axes, name.at, (size_t)name.length);
-    if (!axis || __builtin_mul_overflow(size, dims.at[*axis], &size))
+    if (!axis || !dims.count || __builtin_mul_overflow(size, dims.at[*axis], &size))
       hlo_lexer_expected(&place, "axes of the mesh");
     HLO_PUSH(in->job, along, *axis);
   }
@@ -111,7 +111,8 @@ static hlo_written_collective read_collective(instruction *i, hlo_opcode opcode)
   if (opcode == HLO_OP_ALL_REDUCE || opcode == HLO_OP_REDUCE_SCATTER)
     c.combiner =
         hlo_xla_read_reference(hlo_xla_require(i, "to_apply"), i->computations, "computation");
-  if ((in = hlo_xla_find(&i->attributes, "dimensions"))) {
+  in = hlo_xla_find(&i->attributes, "dimensions");
+  if (in) {
     hlo_lexer_expect(in, "{");
     c.dimension = c.concat_dimension = hlo_lexer_integer(in);
     hlo_lexer_expect(in, "}");

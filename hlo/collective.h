@@ -10,7 +10,7 @@ enum {
   HLO_COLLECTIVE_GROUPS,
   HLO_COLLECTIVE_DIMENSION,  // of an all-gather, a reduce-scatter or an all-to-all
 };
-enum { HLO_END_OF_GROUP = -1, HLO_MAX_REPLICAS = 1 << 20 };
+enum { HLO_END_OF_GROUP = -1, HLO_MAX_REPLICAS = 1 << 16 };
 
 // 0 if there are no groups.
 static inline int hlo_group_size(hlo_ints groups) {

@@ -70,7 +70,8 @@ static void build_bundle(hlo_rewriter *r, hlo_replica replica, task *first, cons
   int64_t bytes = 0;
   for (task *t = first; t < end && t->is_bundled && t->round == first->round; t++) {
     if (!t->op || !can_travel_together(leader, t->op)) continue;
-    if ((bytes += hlo_shape_bytes(t->op->shape)) > LARGEST_BUNDLE_BYTES) break;
+    bytes += hlo_shape_bytes(t->op->shape);
+    if (bytes > LARGEST_BUNDLE_BYTES) break;
     HLO_PUSH(r->draft.job, bundle, t->op);
     HLO_PUSH(r->draft.job, vectors,
              hlo_reshape(r->mapped[t->op->operands[0]->id], 1, &t->op->shape->element_count));

@@ -148,7 +148,8 @@ static void add_gradients(program *p, division d) {
     }
     of_sum[i] = of_gather[i] = total;
     of_max[i] = above ? 0 : total / (float)equal;
-    of_scatter[i] = of_swap[i] = (float)d.members[i / (SIZE / d.size)] + 1;
+    int64_t receiver = d.members[i / (SIZE / d.size)];
+    of_scatter[i] = of_swap[i] = (float)receiver + 1;
     of_broadcast[i] = d.place ? 0 : total;
   }
 }
