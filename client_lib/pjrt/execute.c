@@ -83,8 +83,9 @@ PJRT_FUNCTION(LoadedExecutable_Execute) {
   void *lists = calloc(count + 1, sizeof(pjrt_storage *) + sizeof(hlo_buffer *));
   if (!lists) return pjrt_out_of_memory();
   call c = {e, (pjrt_storage **)lists, (hlo_buffer **)lists + count};
-  pjrt_error *error = run(&c, e->argument_count ? a->arguments[0] : NULL,
-                          e->result_count ? a->results[0] : NULL, a->options);
+  pjrt_buffer *none[1] = {0};  // a host need not give a list that would be empty
+  pjrt_error *error = run(&c, e->argument_count ? a->arguments[0] : none,
+                          e->result_count ? a->results[0] : none, a->options);
   for (size_t i = 0; i < count; i++) pjrt_storage_release(c.held[i]);
   free(lists);
   if (!error && a->done) a->done[0] = pjrt_event_over(NULL);
