@@ -65,7 +65,8 @@ static void add_ports(ports *p, const hlo_shape *shape, const int *donors) {
 }
 
 static ports no_ports(hlo_job *job, const char *role, const char *qualifier) {
-  return (ports){role, qualifier, .parameters = {job, ""}, .names = {job, ""}};
+  hlo_text empty = {.job = job, .chars = ""};
+  return (ports){role, qualifier, .parameters = empty, .names = empty};
 }
 
 static hlo_bytes header(hlo_job *job, const request *r, const char *name, const hlo_device *device,
