@@ -1,5 +1,8 @@
 """Two Flax models that train with Optax, for timing and for comparing losses between backends."""
 
+# Flax and Optax are not installed just to be checked against.
+# mypy: disable-error-code="import-not-found"
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
