@@ -1,11 +1,10 @@
 // Opening a backend, and a client's lifetime.
 #include "client_lib/client.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
+#include "base/cores.h"
 #include "client_lib/cache.h"
-
 #include "client_lib/targets.h"
 
 #ifndef HLOFUSE_CPU
@@ -49,11 +48,6 @@ static hlo_device *open_device(hlo_job *job, const opening *o, hlo_arena *owner)
   hlo_job_fail(job, HLO_INVALID_ARGUMENT, "there is no backend %d", (int)o->backend);
 }
 
-static int usable_cores(void) {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 static void open_client(hlo_job *job, void *context) {
   opening *o = context;
   if (o->options->threads < 0)
@@ -61,7 +55,7 @@ static void open_client(hlo_job *job, void *context) {
   if (o->options->vector_bits < 0)
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "vectors cannot have %d bits", o->options->vector_bits);
   o->client = hlo_client_retain(hlo_job_require(job, calloc(1, sizeof *o->client)));
-  o->client->threads = o->options->threads ? o->options->threads : usable_cores();
+  o->client->threads = o->options->threads ? o->options->threads : hlo_default_threads();
   o->client->device = open_device(job, o, &o->client->arena);
   o->client->device->cache = hlo_open_client_cache(job, o->options, &o->client->arena);
 }

@@ -3,7 +3,7 @@
 find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpu_emitter/runtime/*.c)
-  add_library(hlofuse_runtime STATIC ${sources} base/error.c)
+  add_library(hlofuse_runtime STATIC ${sources} base/cores.c base/error.c)
   target_include_directories(hlofuse_runtime PRIVATE .)
   separate_arguments(openmp_flags UNIX_COMMAND "${OpenMP_C_FLAGS}")
   target_compile_options(hlofuse_runtime PRIVATE ${openmp_flags})

@@ -2,9 +2,10 @@
 
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
-#include <omp.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/cores.h"
 
 enum { MOST_THREADS = 1024, USUAL_CACHE_BYTES = 16 << 20 };
 
@@ -107,7 +108,7 @@ hlo_cpu hlo_cpu_describe(hlo_job *job, const char *target, const char *model,
                  .vector_bytes = 16,
                  .x86 = x86,
                  .cache_bytes = level == NATIVE ? sysconf(_SC_LEVEL3_CACHE_SIZE) : 0,
-                 .threads = options->threads ? options->threads : omp_get_max_threads(),
+                 .threads = options->threads ? options->threads : hlo_default_threads(),
                  .target = {.f16_conversions = true, .doubles = true}};
   if (cpu.threads > MOST_THREADS) cpu.threads = MOST_THREADS;
   if (cpu.cache_bytes <= 0) cpu.cache_bytes = USUAL_CACHE_BYTES;
