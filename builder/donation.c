@@ -59,13 +59,13 @@ static void pair_with_any(const pairing *p, int parameter, int argument) {
 
 void hlo_builder_pair_donations(hlo_builder *b, const hlo_shape *result) {
   hlo_module *module = b->module;
-  size_t count = (size_t)result->leaf_count;
+  size_t count = (size_t)result->leaf_count + 1;  // a pass adds a result for side effects
   pairing p = {b, result->leaf_count, hlo_builder_allocate(b, count, sizeof(hlo_shape *)),
                hlo_builder_allocate(b, count, sizeof(int)),
                hlo_builder_allocate(b, (size_t)module->parameter_count, sizeof(int))};
   if (!p.results || !p.donors || !p.wishes) return;
   hlo_shape_flatten(result, p.results);
-  for (int i = 0; i < p.result_count; i++) p.donors[i] = -1;
+  for (int i = 0; i <= p.result_count; i++) p.donors[i] = -1;
   for (int i = 0; i < module->parameter_count; i++) p.wishes[i] = NOT_DONATED;
   for (const donation *d = b->donations; d; d = d->previous) {
     int number = (int)hlo_op_number(d->parameter, HLO_PARAMETER_NUMBER);

@@ -1,9 +1,10 @@
-// The reader of XLA's HLO text, in five parts:
+// The reader of XLA's HLO text, in six parts:
 //   xla_values.c      shapes, layouts and literals
 //   xla_attributes.c  the attributes of hlo/attributes.h
 //   xla_module.c      computations, instructions and their names
 //   xla_ops.c         what each instruction means
 //   xla_collectives.c the same for collectives
+//   xla_donations.c   the header's aliases
 // Every name is defined before it is used, so one pass reads a text.
 #ifndef HLO_FORMATS_XLA_H
 #define HLO_FORMATS_XLA_H
@@ -66,6 +67,9 @@ void *hlo_xla_read_reference(hlo_lexer *in, const hlo_map *names, const char *ki
 // leaves its error in the builder.
 hlo_op *hlo_xla_build(const hlo_xla_instruction *instruction);
 hlo_op *hlo_xla_build_collective(const hlo_xla_instruction *instruction, hlo_opcode opcode);
+
+// Donates the parameters that the header lists, in the builder of the entry's root.
+void hlo_xla_read_donations(const hlo_xla_attributes *header, hlo_op *root);
 
 // The entry computation of a whole text. The job owns it.
 const hlo_module *hlo_xla_read_module(hlo_lexer *in);

@@ -12,6 +12,8 @@ typedef struct {
 typedef struct {
   hlo_map computations;
   hlo_grid grid;
+  hlo_xla_attributes header;
+  const hlo_module *entry;  // once it is read
   // Of the computation being read:
   hlo_builder *builder;
   hlo_map values;
@@ -169,9 +171,13 @@ static hlo_op *read_body(hlo_lexer *in, reader *r) {
   return root ? root : last;
 }
 
-// The module is called `title`, or if that is NULL by the computation's name. The job owns it.
-static const hlo_module *read_computation(hlo_lexer *in, reader *r, const char *title) {
+// The entry is the computation marked so, which takes the `title` if there is one, or else the
+// last.
+static void read_computation(hlo_lexer *in, reader *r, const char *title) {
   hlo_job *job = in->job;
+  if (r->entry && hlo_lexer_at(in, "ENTRY"))
+    hlo_lexer_fail(in, in->token, HLO_INVALID_ARGUMENT, "this is a second ENTRY");
+  bool is_entry = hlo_lexer_accept(in, "ENTRY");
   hlo_token name = read_name(in);
   if (hlo_lexer_at(in, "(")) {  // a signature, which only repeats what the body says
     hlo_lexer_skip(in);
@@ -180,10 +186,13 @@ static const hlo_module *read_computation(hlo_lexer *in, reader *r, const char *
   }
   r->values = (hlo_map){0};
   r->label = NULL;
-  hlo_job_check(job, hlo_builder_create(title ? title : stem(job, name), &r->builder, job->error));
+  if (!is_entry || !title) title = stem(job, name);
+  hlo_job_check(job, hlo_builder_create(title, &r->builder, job->error));
   hlo_job_adopt(job, destroy_builder, r->builder);
   hlo_op *root = read_body(in, r);
   hlo_xla_list_attributes(in);
+  is_entry |= !r->entry && !in->token.length;
+  if (is_entry) hlo_xla_read_donations(&r->header, root);
 
   hlo_module *module;
   hlo_error cause;
@@ -191,7 +200,7 @@ static const hlo_module *read_computation(hlo_lexer *in, reader *r, const char *
     hlo_lexer_fail(in, name, cause.status, "%s", cause.message);
   hlo_job_adopt(job, destroy_module, module);
   define(in, &r->computations, name, module);
-  return module;
+  if (is_entry) r->entry = module;
 }
 
 // Returns the module's name, or NULL if it has no header.
@@ -201,9 +210,9 @@ static const char *read_header(hlo_lexer *in, reader *r) {
                                        "StackFrames"};
   if (!hlo_lexer_accept(in, "HloModule")) return NULL;
   hlo_token name = read_name(in);
-  hlo_xla_attributes attributes = hlo_xla_list_attributes(in);
+  r->header = hlo_xla_list_attributes(in);
   for (int i = 0; i < HLO_COUNT(counts); i++) {
-    hlo_lexer *count = hlo_xla_find(&attributes, counts[i]);
+    hlo_lexer *count = hlo_xla_find(&r->header, counts[i]);
     if (count) *(i ? &r->grid.partitions : &r->grid.replicas) = hlo_lexer_integer(count);
   }
   for (int i = 0; i < HLO_COUNT(tables); i++) {
@@ -216,17 +225,9 @@ static const char *read_header(hlo_lexer *in, reader *r) {
   return hlo_format(in->job, "%.*s", name.length, name.at);
 }
 
-// The entry is the computation marked so, or else the last.
 const hlo_module *hlo_xla_read_module(hlo_lexer *in) {
   reader r = {0};
   const char *title = read_header(in, &r);
-  const hlo_module *entry = NULL, *last;
-  do {
-    if (entry && hlo_lexer_at(in, "ENTRY"))
-      hlo_lexer_fail(in, in->token, HLO_INVALID_ARGUMENT, "this is a second ENTRY");
-    bool is_entry = hlo_lexer_accept(in, "ENTRY");
-    last = read_computation(in, &r, is_entry ? title : NULL);
-    if (is_entry) entry = last;
-  } while (in->token.length);
-  return entry ? entry : last;
+  while (!r.entry || in->token.length) read_computation(in, &r, title);
+  return r.entry;
 }

@@ -202,11 +202,39 @@ static void print_callees(printer *p, const hlo_module *module) {
   }
 }
 
+// Prints the path through tuples to a leaf, such as {1,0}.
+static void print_path(hlo_text *text, const hlo_shape *shape, int leaf) {
+  hlo_print(text, "{");
+  for (const char *comma = ""; shape->type == HLO_TUPLE; comma = ",") {
+    int i = 0;
+    while (leaf >= shape->tuple[i]->leaf_count) leaf -= shape->tuple[i++]->leaf_count;
+    hlo_print(text, "%s%d", comma, i);
+    shape = shape->tuple[i];
+  }
+  hlo_print(text, "}");
+}
+
+static void print_donations(hlo_text *text, const hlo_module *module) {
+  int printed = 0;
+  for (int result = 0; module->donors && result < module->root->shape->leaf_count; result++) {
+    int leaf = module->donors[result], number = 0;
+    if (leaf < 0) continue;
+    while (leaf >= module->parameters[number]->shape->leaf_count)
+      leaf -= module->parameters[number++]->shape->leaf_count;
+    hlo_print(text, "%s", printed++ ? ", " : ", input_output_alias={ ");
+    print_path(text, module->root->shape, result);
+    hlo_print(text, ": (%d, {}, may-alias)", number);
+  }
+  if (printed) hlo_print(text, " }");
+}
+
 static void print_module(hlo_job *job, void *context) {
   printer *p = context;
   p->text.job = job;
   const char *name = hlo_identifier(job, p->entry->name);
-  hlo_print(&p->text, "HloModule %s\n", name);
+  hlo_print(&p->text, "HloModule %s", name);
+  print_donations(&p->text, p->entry);
+  hlo_print(&p->text, "\n");
   print_callees(p, p->entry);
   hlo_print(&p->text, "\nENTRY %%%s", name);
   print_body(p, p->entry);

@@ -347,6 +347,48 @@ Test(hlo_text, reports_exhausted_memory) {
   }
 }
 
+// ---- Donations
+
+static const char *with_header(const char *attributes) {
+  return hlo_format(job,
+                    "HloModule m, %s\n" SUM
+                    "main { t = (f32[], f32[]) parameter(0)  x = f32[2] parameter(1)\n"
+                    "  y = s32[2] parameter(2)  inner = ((f32[], f32[]), f32[2]) tuple(t, x)\n"
+                    "  all = (s32[2], ((f32[], f32[]), f32[2])) tuple(y, inner) }",
+                    attributes);
+}
+
+JOB_TEST(hlo_text, reads_and_prints_donations) {
+  const hlo_module *module = parsed(
+      with_header("input_output_alias={ {1,1}: (1, {}, must-alias) }, buffer_donor={ (2, {}) }"));
+  const int donors[] = {3, -1, -1, 2};
+  for (int i = 0; i < HLO_COUNT(donors); i++) cr_expect_eq(hlo_module_donor(module, i), donors[i]);
+  expect_part(round_trip(module),
+              "input_output_alias={ {0}: (2, {}, may-alias), {1,1}: (1, {}, may-alias) }\n");
+  expect_part(round_trip(parsed("HloModule m, input_output_alias={ {}: (0, {}) }\n" ENTRY(""))),
+              "input_output_alias={ {}: (0, {}, may-alias) }\n");
+}
+
+JOB_TEST(hlo_text, passes_over_donations_that_it_cannot_express) {
+  const char *text = with_header("input_output_alias={ {0}: (1, {}), {1,0,0}: (0, {0}) }");
+  cr_expect_null(strstr(round_trip(parsed(text)), "alias"));
+}
+
+JOB_TEST(hlo_text, refuses_donations_of_what_is_not_there) {
+  static const char *const cases[][2] = {
+      {"input_output_alias={ {2}: (1, {}) }", "has no such element"},
+      {"input_output_alias={ {0}: (2, {0}) }", "s32[2] has no such element"},
+      {"buffer_donor={ (3, {}) }", "there is no such parameter"},
+      {"buffer_donor={ (1, {}), (1, {}) }", "parameter 1 is donated twice"}};
+  for (int i = 0; i < HLO_COUNT(cases); i++) {
+    const char *text = with_header(cases[i][0]);
+    hlo_module *module;
+    hlo_error error;
+    cr_expect_eq(hlo_module_parse(text, strlen(text), NULL, &module, &error), HLO_INVALID_ARGUMENT);
+    expect_part(error.message, cases[i][1]);
+  }
+}
+
 // ---- Pictures
 
 JOB_TEST(graphviz, draws_a_shared_callee_as_one_cluster) {
