@@ -319,6 +319,11 @@ class Reductions(unittest.TestCase):
         far = np.float32([1e4, 1e4 + 1, 1e4 + 2, 1e4 + 3])
         expect(normalised(far.astype(float), 0).astype("f4"), "LayerNorm", far, ulps=4)
         expect(np.float16([-1, 1]), "LayerNorm", np.float16([-6e4, 6e4]))
+        row = np.array([-4, 1, 3, 0.5])
+        for kind, sizes in {"f4": [1e3, 1e10, 1e20, 5e37], "f8": [1e20, 1e160, 1e307]}.items():
+            huge = np.array([*(size * row for size in sizes), np.full(4, 2.0**125)], kind)
+            wanted = [*[(row - row.mean()) / row.std()] * len(sizes), np.zeros(4)]
+            expect(np.array(wanted, kind), "LayerNorm", huge, ulps=4)
         wanted = (x - mean) / np.sqrt(mean**2 + 0.1) * scale + offset
         near(wanted, "BatchNorm", x, scale, offset, mean, mean**2, epsilon=0.1)
 

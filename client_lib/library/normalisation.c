@@ -46,6 +46,16 @@ hlo_op *hlo_cross_entropy(hlo_op *logits, hlo_op *labels) {
   return narrowed(replaced(loss, unknown, NAN), logits);
 }
 
+// For each row, a power of two that shrinks it until its squares cannot overflow: 1 for all but
+// huge rows. It changes no result, so it needs no gradient.
+static hlo_op *shrinking_factor(hlo_op *x, int count, const int64_t *axes) {
+  bool is_f64 = hlo_op_type(x) == HLO_F64;
+  hlo_op *size = hlo_reduce_max(hlo_abs(x), count, axes, true);
+  hlo_op *excess = with_scalar(hlo_max, with_scalar(hlo_mul, size, is_f64 ? 0x1p-300 : 0x1p-30), 1);
+  excess = hlo_reduce_precision(excess, is_f64 ? 11 : 8, 0);
+  return hlo_stop_gradient(hlo_div(hlo_scalar_like(x, 1), excess));
+}
+
 hlo_op *hlo_layer_norm(hlo_op *x, hlo_op *scale, hlo_op *offset, int axis, double epsilon) {
   const char *name = "layer-norm";
   if (!hlo_takes_pair(name, HLO_FLOATS, x, scale ? scale : x) ||
@@ -58,9 +68,13 @@ hlo_op *hlo_layer_norm(hlo_op *x, hlo_op *scale, hlo_op *offset, int axis, doubl
 
   // Two passes, since the mean of the squares less the square of the mean cancels.
   hlo_op *y = widened(x);
-  y = hlo_sub(y, hlo_reduce_mean(y, count, axes, true));
+  hlo_op *factor = shrinking_factor(y, count, axes);
+  y = hlo_mul(hlo_sub(y, hlo_reduce_mean(y, count, axes, true)), factor);
   hlo_op *variance = hlo_reduce_mean(hlo_mul(y, y), count, axes, true);
-  y = hlo_mul(y, hlo_rsqrt(with_scalar(hlo_add, variance, epsilon)));
+  // Epsilon shrinks with the variance, but not to 0, which would make NaN of a constant row.
+  hlo_op *margin = hlo_mul(with_scalar(hlo_mul, factor, epsilon), factor);
+  margin = with_scalar(hlo_max, margin, fmin(epsilon, 1e-20));
+  y = hlo_mul(y, hlo_rsqrt(hlo_add(variance, margin)));
   if (scale) y = hlo_mul(y, widened(scale));
   if (offset) y = hlo_add(y, widened(offset));
   return narrowed(y, x);
