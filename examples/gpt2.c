@@ -1,16 +1,18 @@
 // Greedy text generation with GPT-2, from token ids to token ids. The weights and the key-value
 // cache stay on the device, and each step writes its keys and values into the cache in place.
 //
-// Usage: gpt2 BACKEND MODEL.safetensors COUNT TOKEN...
+// Usage: gpt2 BACKEND MODEL.safetensors COUNT TOKEN...   with config.json in the model's folder
+#include <jansson.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "example.h"
 #include "safetensors.h"
 
-// Every size of GPT-2 has heads of this width, which the file does not state.
-enum { HEAD_WIDTH = 64, MOST_LAYERS = 64, MOST_ARGUMENTS = 6 + 14 * MOST_LAYERS };
+enum { MOST_LAYERS = 64, MOST_ARGUMENTS = 6 + 14 * MOST_LAYERS };
 
 // The first arguments of a step: its tokens, their position, and a cache of keys and one of values
 // for each layer. The weights follow. The results are the next values of all but the weights.
@@ -21,7 +23,8 @@ typedef struct {
   safetensors *file;
   const char *prefix;  // of every tensor's name
   int layers, state_count, argument_count;
-  int64_t heads, capacity;  // the cache holds `capacity` tokens
+  int64_t heads, head_width, capacity;  // the cache holds `capacity` tokens
+  double epsilon;
   hlo_buffer *arguments[MOST_ARGUMENTS];
 
   // Of the step that is being built:
@@ -60,9 +63,9 @@ static hlo_op *weight(model *m, const char *part, const char *kind) {
   return hlo_convert(argument(m, m->argument_count++, &t, name.text), HLO_F32);
 }
 
-// Adds [heads, tokens, HEAD_WIDTH] to a cache, which starts as zeros, and returns the whole cache.
+// Adds [heads, tokens, head width] to a cache, which starts as zeros, and returns the whole cache.
 static hlo_op *remember(model *m, int number, hlo_op *x) {
-  tensor zeros = {HLO_F32, 3, {m->heads, m->capacity, HEAD_WIDTH}, NULL};
+  tensor zeros = {HLO_F32, 3, {m->heads, m->capacity, m->head_width}, NULL};
   hlo_op *cache = hlo_donate(argument(m, number, &zeros, "cache"), number);
   return m->results[number] = hlo_update_in_dim(cache, x, 1, m->position);
 }
@@ -71,7 +74,7 @@ static hlo_op *remember(model *m, int number, hlo_op *x) {
 
 static hlo_op *normalise(model *m, hlo_op *x, const char *part) {
   hlo_op *scale = weight(m, part, "weight");
-  return hlo_layer_norm(x, scale, weight(m, part, "bias"), -1, 1e-5);
+  return hlo_layer_norm(x, scale, weight(m, part, "bias"), -1, m->epsilon);
 }
 
 static hlo_op *dense(model *m, hlo_op *x, const char *part) {
@@ -81,17 +84,17 @@ static hlo_op *dense(model *m, hlo_op *x, const char *part) {
 
 // `hidden` says which places of the cache lie after each token.
 static hlo_op *attend(model *m, hlo_op *x, int64_t tokens, hlo_op *hidden) {
-  x = hlo_reshape(dense(m, x, "attn.c_attn"), INTS(tokens, 3 * m->heads, HEAD_WIDTH));
+  x = hlo_reshape(dense(m, x, "attn.c_attn"), INTS(tokens, 3 * m->heads, m->head_width));
   x = hlo_transpose(x, INTS(1, 0, 2));
   hlo_op *parts[3];
   for (int i = 0; i < 3; i++) parts[i] = hlo_slice_in_dim(x, 0, i * m->heads, (i + 1) * m->heads);
   hlo_op *keys = remember(m, CACHES + 2 * m->layer, parts[1]);
   hlo_op *values = remember(m, CACHES + 2 * m->layer + 1, parts[2]);
 
-  hlo_op *scores = hlo_gemm(parts[0], keys, NULL, 1 / sqrt(HEAD_WIDTH), 0, false, true);
+  hlo_op *scores = hlo_gemm(parts[0], keys, NULL, 1 / sqrt((double)m->head_width), 0, false, true);
   scores = hlo_select(hidden, hlo_scalar_like(scores, -INFINITY), scores);
   x = hlo_transpose(hlo_matmul(hlo_softmax(scores, -1), values, false, false), INTS(1, 0, 2));
-  return dense(m, hlo_reshape(x, INTS(tokens, m->heads * HEAD_WIDTH)), "attn.c_proj");
+  return dense(m, hlo_reshape(x, INTS(tokens, m->heads * m->head_width)), "attn.c_proj");
 }
 
 static hlo_executable *compile_step(model *m, int64_t tokens) {
@@ -138,14 +141,37 @@ static int32_t number_in(const char *what, const char *text, int64_t least, int6
 
 static tensor embedding(const model *m, const char *part) {
   tensor t = safetensors_get(m->file, name_of(m, -1, part, "weight").text);
-  if (t.rank != 2 || t.dims[1] % HEAD_WIDTH) errx(1, "%s is not a matrix of whole heads", part);
+  if (t.rank != 2) errx(1, "%s is not a matrix", part);
   return t;
+}
+
+// What the weights' shapes do not tell is in the config.json beside them.
+static void read_config(model *m, const char *weights, int64_t width) {
+  const char *slash = strrchr(weights, '/');
+  char path[PATH_MAX];
+  (void)snprintf(path, sizeof path, "%.*sconfig.json", slash ? (int)(slash + 1 - weights) : 0,
+                 weights);
+  json_error_t error;
+  json_t *config = json_load_file(path, 0, &error);
+  json_int_t heads;
+  const char *activation = "gelu_new";
+  m->epsilon = 1e-5;
+  if (!config ||
+      json_unpack_ex(config, &error, 0, "{s:I, s?F, s?s}", "n_head", &heads, "layer_norm_epsilon",
+                     &m->epsilon, "activation_function", &activation))
+    errx(1, "%s: %s", path, error.text);
+  if (strcmp(activation, "gelu_new") != 0) errx(1, "%s: the activation must be gelu_new", path);
+  if (heads < 1 || heads > width || width % heads)
+    errx(1, "%s: n_head must divide the width, %lld", path, (long long)width);
+  m->heads = heads;
+  m->head_width = width / heads;
+  json_decref(config);
 }
 
 static void open_model(model *m, const char *path) {
   m->file = safetensors_open(path);
   m->prefix = safetensors_has(m->file, "transformer.wte.weight") ? "transformer." : "";
-  m->heads = embedding(m, "wte").dims[1] / HEAD_WIDTH;
+  read_config(m, path, embedding(m, "wte").dims[1]);
   while (safetensors_has(m->file, name_of(m, m->layers, "ln_1", "weight").text))
     if (++m->layers > MOST_LAYERS) errx(1, "%s has more than %d layers", path, MOST_LAYERS);
   if (!m->layers) errx(1, "%s has no layers of GPT-2", path);

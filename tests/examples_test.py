@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 BUILD, BACKENDS = Path(sys.argv[1]), sys.argv[2:]
-WIDTH, LAYERS, WORDS, PLACES = 128, 2, 97, 16
+WIDTH, HEADS, LAYERS, WORDS, PLACES = 128, 8, 2, 97, 16
 
 
 def run(program, *arguments):
@@ -65,8 +65,8 @@ def next_token(model, tokens):
     x = model["wte.weight"][tokens].astype(float) + model["wpe.weight"][:count]
     for layer in range(LAYERS):
         mixed = dense(normalise(x, f"h.{layer}.ln_1"), f"h.{layer}.attn.c_attn")
-        queries, keys, values = mixed.reshape(count, 3, -1, 64).transpose(1, 2, 0, 3)
-        weights = np.exp(queries @ keys.swapaxes(1, 2) / 8) * np.tri(count)
+        queries, keys, values = mixed.reshape(count, 3, HEADS, -1).transpose(1, 2, 0, 3)
+        weights = np.exp(queries @ keys.swapaxes(1, 2) / np.sqrt(WIDTH / HEADS)) * np.tri(count)
         heads = weights / weights.sum(2, keepdims=True) @ values
         x += dense(heads.swapaxes(0, 1).reshape(count, WIDTH), f"h.{layer}.attn.c_proj")
         y = dense(normalise(x, f"h.{layer}.ln_2"), f"h.{layer}.mlp.c_fc")
@@ -91,11 +91,12 @@ def safetensors(model, prefix="", **changes):
 
 
 class Gpt2(unittest.TestCase):
-    def generate(self, contents, backend, *numbers):
-        with tempfile.NamedTemporaryFile() as file:
-            file.write(contents)
-            file.flush()
-            return run("gpt2", backend, file.name, *numbers)
+    def generate(self, contents, backend, *numbers, **config):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "model.safetensors")
+            path.write_bytes(contents)
+            path.with_name("config.json").write_text(json.dumps({"n_head": HEADS, **config}))
+            return run("gpt2", backend, path, *numbers)
 
     def check_tokens(self, backend, dtype, prefix, prompt):
         model, tokens = random_model(dtype), list(prompt)
@@ -135,6 +136,13 @@ class Gpt2(unittest.TestCase):
             done = self.generate(contents, "reference", count, token)
             self.assertIn(done.returncode, (1, 2), done.stderr)
             self.assertIn(message, done.stderr)
+
+    def test_refuses_a_config_that_it_cannot_follow(self):
+        whole = safetensors(random_model("f4"))
+        for config in {"n_head": 0}, {"n_head": 3}, {"n_head": "8"}, {"activation_function": ""}:
+            done = self.generate(whole, "reference", 1, 0, **config)
+            self.assertEqual(done.returncode, 1)
+            self.assertIn("config.json: ", done.stderr)
 
 
 if __name__ == "__main__":
