@@ -32,13 +32,10 @@ static hlo_op *spread(batch n, hlo_op *vector) {
 static hlo_op *sum_over(batch n, hlo_op *terms, double divisor) {
   hlo_builder *b = n.x->builder;
   hlo_type type = n.x->shape->type, wide = type == HLO_F64 ? HLO_F64 : HLO_F32;
-  hlo_module *add = NULL;
-  hlo_status status = hlo_combiner_create(hlo_add, wide, &add, NULL);
-  if (status != HLO_OK) return hlo_builder_fail(b, status, "out of memory");
-
   int64_t others[HLO_MAX_RANK];
   for (int d = 0; d < HLO_MAX_RANK; d++) others[d] = d + (d >= n.feature);
   hlo_op *zero = hlo_scalar(b, wide, 0);
+  hlo_module *add = hlo_builder_combiner(zero, hlo_add);
   hlo_op *sum = hlo_reduce(b, 1, &terms, &zero, add, n.x->shape->rank - 1, others);
   hlo_module_destroy(add);
   if (divisor != 1) sum = hlo_div(sum, hlo_scalar(b, wide, divisor));

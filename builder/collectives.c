@@ -98,63 +98,49 @@ static hlo_op *in_groups(hlo_op *x, hlo_collective c, const hlo_groups *groups) 
   return hlo_builder_collective(x, &c);
 }
 
-hlo_op *hlo_all_reduce_in(hlo_op *x, const hlo_module *combiner, const hlo_groups *groups) {
-  return in_groups(x, (hlo_collective){HLO_OP_ALL_REDUCE, .combiner = combiner}, groups);
+// The same for an op with a combiner, which adds unless another is given.
+static hlo_op *combining(hlo_op *x, hlo_collective c, const hlo_groups *groups) {
+  if (c.combiner) return in_groups(x, c, groups);
+  if (!hlo_type_in(hlo_op_type(x), HLO_ANY_TYPE)) return refuse(x, c.opcode, "takes an array");
+  hlo_module *sum = hlo_builder_combiner(x, hlo_add);
+  c.combiner = sum;
+  hlo_op *total = in_groups(x, c, groups);
+  hlo_module_destroy(sum);
+  return total;
 }
 
-hlo_op *hlo_all_gather_in(hlo_op *x, int dimension, const hlo_groups *groups) {
+hlo_op *hlo_all_reduce(hlo_op *x, const hlo_module *combiner, const hlo_groups *groups) {
+  return combining(x, (hlo_collective){HLO_OP_ALL_REDUCE, .combiner = combiner}, groups);
+}
+
+hlo_op *hlo_all_gather(hlo_op *x, int dimension, const hlo_groups *groups) {
   return in_groups(x, (hlo_collective){HLO_OP_ALL_GATHER, .dimension = dimension}, groups);
 }
 
-hlo_op *hlo_reduce_scatter_in(hlo_op *x, const hlo_module *combiner, int dimension,
-                              const hlo_groups *groups) {
+hlo_op *hlo_reduce_scatter(hlo_op *x, const hlo_module *combiner, int dimension,
+                           const hlo_groups *groups) {
   hlo_collective c = {HLO_OP_REDUCE_SCATTER, .dimension = dimension, .combiner = combiner};
-  return in_groups(x, c, groups);
+  return combining(x, c, groups);
 }
 
-hlo_op *hlo_all_to_all_in(hlo_op *x, int split_dimension, int concat_dimension,
-                          const hlo_groups *groups) {
+hlo_op *hlo_all_to_all(hlo_op *x, int split_dimension, int concat_dimension,
+                       const hlo_groups *groups) {
   hlo_collective c = {HLO_OP_ALL_TO_ALL, .dimension = split_dimension,
                       .concat_dimension = concat_dimension};
   return in_groups(x, c, groups);
 }
 
-hlo_op *hlo_collective_broadcast_in(hlo_op *x, const hlo_groups *groups) {
+hlo_op *hlo_collective_broadcast(hlo_op *x, const hlo_groups *groups) {
   return in_groups(x, (hlo_collective){.opcode = HLO_OP_COLLECTIVE_BROADCAST}, groups);
 }
 
-hlo_op *hlo_collective_permute_in(hlo_op *x, int pair_count, const int64_t *pairs) {
+hlo_op *hlo_collective_permute(hlo_op *x, int pair_count, const int64_t *pairs) {
   return in_groups(x, (hlo_collective){.opcode = HLO_OP_COLLECTIVE_PERMUTE},
                    &(hlo_groups){pair_count, 2, pairs});
 }
-
-// ---- The short forms of control.h
 
 hlo_op *hlo_replica_id(hlo_builder *b) {
   return hlo_builder_add(b, &(hlo_op){.opcode = HLO_OP_REPLICA_ID});
 }
 
 hlo_op *hlo_partition_id(hlo_builder *b) { return hlo_scalar(b, HLO_U32, 0); }
-
-hlo_op *hlo_all_reduce(hlo_op *x) {
-  if (!hlo_type_in(hlo_op_type(x), HLO_ANY_TYPE))
-    return refuse(x, HLO_OP_ALL_REDUCE, "takes an array");
-  hlo_module *sum = NULL;
-  hlo_error error;
-  hlo_op *total = hlo_combiner_create(hlo_add, x->shape->type, &sum, &error) == HLO_OK
-                      ? hlo_all_reduce_in(x, sum, NULL)
-                      : hlo_builder_fail(x->builder, error.status, error.message);
-  hlo_module_destroy(sum);
-  return total;
-}
-
-hlo_op *hlo_collective_broadcast(hlo_op *x) { return hlo_collective_broadcast_in(x, NULL); }
-
-static hlo_op *identity(const char *name, hlo_op *x) {
-  return hlo_builder_accepts(hlo_op_builder(x), name, 1, &x) ? x : NULL;
-}
-
-hlo_op *hlo_all_gather(hlo_op *x) { return identity("all-gather", x); }
-hlo_op *hlo_all_to_all(hlo_op *x) { return identity("all-to-all", x); }
-hlo_op *hlo_reduce_scatter(hlo_op *x) { return identity("reduce-scatter", x); }
-hlo_op *hlo_collective_permute(hlo_op *x) { return identity("collective-permute", x); }

@@ -17,6 +17,14 @@ hlo_status hlo_combiner_create(hlo_op *(*combine)(hlo_op *lhs, hlo_op *rhs), hlo
   return status;
 }
 
+hlo_module *hlo_builder_combiner(hlo_op *x, hlo_op *(*combine)(hlo_op *lhs, hlo_op *rhs)) {
+  hlo_module *combiner = NULL;
+  hlo_error error;
+  if (hlo_combiner_create(combine, hlo_op_type(x), &combiner, &error) != HLO_OK)
+    hlo_builder_fail(hlo_op_builder(x), error.status, error.message);
+  return combiner;
+}
+
 hlo_op *hlo_reduce(hlo_builder *b, int count, hlo_op *const *inputs, hlo_op *const *initial,
                    const hlo_module *combiner, int dimension_count, const int64_t *dimensions) {
   hlo_op op = {.opcode = HLO_OP_REDUCE,

@@ -61,6 +61,9 @@ hlo_ints hlo_ints_or(int count, const int64_t *list, int fill);
 // The same, with 0, 1, 2 and so on.
 hlo_ints hlo_ints_or_in_order(int count, const int64_t *list);
 
+// hlo_combiner_create for the type of x. NULL, with an error in x's builder, on failure.
+hlo_module *hlo_builder_combiner(hlo_op *x, hlo_op *(*combine)(hlo_op *lhs, hlo_op *rhs));
+
 // Writes HLO_WINDOW_LIST_COUNT attributes, with the defaults filled in.
 void hlo_window_attributes(const hlo_window *window, hlo_ints *attributes);
 

@@ -82,7 +82,7 @@ static hlo_op *logits(hlo_op *const *arguments) {
 static hlo_op *times(hlo_op *x, double factor) { return hlo_mul(x, hlo_scalar_like(x, factor)); }
 
 static hlo_op *mean_of_replicas(hlo_op *x) {
-  return replicas > 1 ? times(hlo_all_reduce(x), 1.0 / replicas) : x;
+  return replicas > 1 ? times(hlo_all_reduce(x, NULL, NULL), 1.0 / replicas) : x;
 }
 
 // ---- The programs

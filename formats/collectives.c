@@ -1,4 +1,5 @@
 #include "formats/collectives.h"
+#include "hlofuse/collectives.h"
 
 static void check_grid(const hlo_lexer *place, hlo_grid grid) {
   if (grid.replicas > 1 && grid.partitions > 1)

@@ -49,21 +49,22 @@ JOB_TEST(collectives, fuse_away_on_one_replica) {
   hlo_client *client;
   hlo_job_check(job, hlo_client_create(HLO_BACKEND_CPU, NULL, &client, job->error));
   hlo_job_adopt(job, release_client, client);
-  hlo_op *x = hlo_all_reduce(hlo_exp(hlo_parameter(b, 0, HLO_F32, DIMS(8, 8), NULL)));
-  x = hlo_all_to_all_in(hlo_all_gather_in(x, 0, &(hlo_groups){.size = 1}), 0, 1,
-                        &(hlo_groups){.size = 1});
-  x = hlo_add(hlo_collective_broadcast(x), hlo_convert(hlo_replica_id(b), HLO_F32));
+  hlo_op *x = hlo_all_reduce(hlo_exp(hlo_parameter(b, 0, HLO_F32, DIMS(8, 8), NULL)), NULL, NULL);
+  x = hlo_all_to_all(hlo_all_gather(x, 0, &(hlo_groups){.size = 1}), 0, 1,
+                     &(hlo_groups){.size = 1});
+  x = hlo_add(hlo_collective_broadcast(x, NULL), hlo_convert(hlo_replica_id(b), HLO_F32));
   cr_expect_eq(hlo_executable_kernel_count(compiled(client, built(hlo_tanh(x)))), 1);
 }
 #endif
 
 JOB_TEST(collectives, small_all_reduces_travel_together) {
   static mirror m;
-  hlo_op *first = hlo_neg(hlo_all_reduce(counting(HLO_F32, 3)));  // used before the next is built
-  hlo_op *second = hlo_all_reduce(counting(HLO_F32, 2));
-  hlo_op *of_integers = hlo_all_reduce(counting(HLO_S32, 2));
-  hlo_all_reduce(counting(HLO_F64, 2));  // not used
-  hlo_op *all = hlo_tuple(b, OPS(first, second, of_integers, hlo_all_reduce(second)));
+  hlo_op *first =
+      hlo_neg(hlo_all_reduce(counting(HLO_F32, 3), NULL, NULL));  // used before the next is built
+  hlo_op *second = hlo_all_reduce(counting(HLO_F32, 2), NULL, NULL);
+  hlo_op *of_integers = hlo_all_reduce(counting(HLO_S32, 2), NULL, NULL);
+  hlo_all_reduce(counting(HLO_F64, 2), NULL, NULL);  // not used
+  hlo_op *all = hlo_tuple(b, OPS(first, second, of_integers, hlo_all_reduce(second, NULL, NULL)));
   float got[3][3];
   int32_t integers[2];
   hlo_job_check(job, hlo_execute(compiled(open_replica(3, &m), built(all)), 0, NULL, 4,
@@ -75,7 +76,7 @@ JOB_TEST(collectives, small_all_reduces_travel_together) {
 JOB_TEST(collectives, a_failed_transfer_ends_the_execution) {
   static mirror m = {.fails = true};
   hlo_executable *executable =
-      compiled(open_replica(2, &m), built(hlo_all_reduce(counting(HLO_F32, 1))));
+      compiled(open_replica(2, &m), built(hlo_all_reduce(counting(HLO_F32, 1), NULL, NULL)));
   hlo_error error;
   cr_expect_eq(hlo_execute(executable, 0, NULL, 1, (void *[]){&(float){0}}, &error), HLO_IO_ERROR);
   cr_expect(strstr(error.message, "the cable is cut"), "%s", error.message);
@@ -92,29 +93,27 @@ JOB_TEST(collectives, groups_must_suit_the_client) {
   static mirror m;
   hlo_client *alone = open_replica(1, NULL), *of_three = open_replica(3, &m);
   hlo_groups pair = {1, 2, (int64_t[]){0, 1}};
-  expect_refusal(alone, hlo_all_gather_in(counting(HLO_F32, 2), 0, &pair),
+  expect_refusal(alone, hlo_all_gather(counting(HLO_F32, 2), 0, &pair),
                  "all-gather: it needs replica 1, and the client is one of 1 replica");
-  expect_refusal(of_three, hlo_all_gather_in(counting(HLO_F32, 2), 0, &pair), "hold only 2");
-  expect_refusal(of_three, hlo_all_gather_in(counting(HLO_F32, 2), 0, &(hlo_groups){.size = 2}),
+  expect_refusal(of_three, hlo_all_gather(counting(HLO_F32, 2), 0, &pair), "hold only 2");
+  expect_refusal(of_three, hlo_all_gather(counting(HLO_F32, 2), 0, &(hlo_groups){.size = 2}),
                  "another number of replicas");
-  expect_refusal(of_three,
-                 hlo_collective_permute_in(counting(HLO_F32, 2), 2, (int64_t[]){0, 2, 1, 2}),
+  expect_refusal(of_three, hlo_collective_permute(counting(HLO_F32, 2), 2, (int64_t[]){0, 2, 1, 2}),
                  "replica 2 twice");
 }
 
 JOB_TEST(collectives, the_builder_names_what_is_wrong) {
-  expect_error(hlo_all_gather_in(counting(HLO_F32, 2), 0, NULL),
+  expect_error(hlo_all_gather(counting(HLO_F32, 2), 0, NULL),
                "all-gather: needs the size of a group");
-  expect_error(hlo_all_gather_in(counting(HLO_F32, 2), 1, &(hlo_groups){.size = 2}),
+  expect_error(hlo_all_gather(counting(HLO_F32, 2), 1, &(hlo_groups){.size = 2}),
                "all-gather: the operand has no such dimension");
-  expect_error(hlo_all_to_all_in(counting(HLO_F32, 3), 0, 0, &(hlo_groups){.size = 2}),
+  expect_error(hlo_all_to_all(counting(HLO_F32, 3), 0, 0, &(hlo_groups){.size = 2}),
                "all-to-all: the size of a group must divide the dimension");
-  expect_error(hlo_all_reduce_in(counting(HLO_F32, 2), NULL, NULL),
-               "all-reduce: the callee is NULL");
-  expect_error(hlo_collective_permute_in(counting(HLO_F32, 2), 1, (int64_t[]){0, -1}),
+  expect_error(hlo_all_reduce(hlo_create_token(b), NULL, NULL), "all-reduce: takes an array");
+  expect_error(hlo_collective_permute(counting(HLO_F32, 2), 1, (int64_t[]){0, -1}),
                "collective-permute: a replica is negative");
-  cr_expect_null(hlo_all_reduce(NULL));
-  cr_expect_null(hlo_all_gather_in(NULL, 0, &(hlo_groups){1, 1, (int64_t[]){0}}));
+  cr_expect_null(hlo_all_reduce(NULL, NULL, NULL));
+  cr_expect_null(hlo_all_gather(NULL, 0, &(hlo_groups){1, 1, (int64_t[]){0}}));
 }
 
 Test(collectives, a_client_takes_one_transport_and_releases_it) {

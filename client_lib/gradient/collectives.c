@@ -2,6 +2,7 @@
 // so a linear collective gives way to its transpose.
 #include "builder/collectives.h"
 #include "client_lib/gradient/backward.h"
+#include "hlofuse/collectives.h"
 
 static void release_module(void *module) { hlo_module_destroy(module); }
 

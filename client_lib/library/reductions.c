@@ -3,18 +3,9 @@
 
 #include "client_lib/library/support.h"
 
-// A module that combines two scalars of x's type. NULL, with an error in x's builder, on failure.
-static hlo_module *combiner_create(hlo_op *x, hlo_binary_builder combine) {
-  hlo_module *combiner = NULL;
-  hlo_error error;
-  if (hlo_combiner_create(combine, hlo_op_type(x), &combiner, &error) != HLO_OK)
-    hlo_builder_fail(hlo_op_builder(x), error.status, error.message);
-  return combiner;
-}
-
 hlo_op *hlo_combine_windows(hlo_op *x, hlo_binary_builder combine, double initial,
                             const hlo_window *window) {
-  hlo_module *combiner = combiner_create(x, combine);
+  hlo_module *combiner = hlo_builder_combiner(x, combine);
   hlo_op *start = hlo_scalar_like(x, initial);
   hlo_op *result = hlo_reduce_window(hlo_op_builder(x), 1, &x, &start, combiner, window);
   hlo_module_destroy(combiner);
@@ -31,7 +22,7 @@ static hlo_op *combine_axes(hlo_op *x, hlo_binary_builder combine, double initia
     reduced[count++] = d;
     dims[d] = 1;
   }
-  hlo_module *combiner = combiner_create(x, combine);
+  hlo_module *combiner = hlo_builder_combiner(x, combine);
   hlo_op *start = hlo_scalar_like(x, initial);
   hlo_op *result = hlo_reduce(hlo_op_builder(x), 1, &x, &start, combiner, count, reduced);
   hlo_module_destroy(combiner);

@@ -20,20 +20,24 @@ typedef struct hlo_groups {
 } hlo_groups;
 
 // Gives every member the members' x, combined element by element. The combiner is a module of two
-// scalars, as for hlo_reduce; it must be associative, but need not be commutative.
-HLO_API hlo_op *hlo_all_reduce_in(hlo_op *x, const hlo_module *combiner, const hlo_groups *groups);
+// scalars, as for hlo_reduce; it must be associative, but need not be commutative. NULL adds.
+HLO_API hlo_op *hlo_all_reduce(hlo_op *x, const hlo_module *combiner, const hlo_groups *groups);
 // Gives every member the members' x, concatenated along the dimension.
-HLO_API hlo_op *hlo_all_gather_in(hlo_op *x, int dimension, const hlo_groups *groups);
+HLO_API hlo_op *hlo_all_gather(hlo_op *x, int dimension, const hlo_groups *groups);
 // An all-reduce, of which member i gets only part i along the dimension.
-HLO_API hlo_op *hlo_reduce_scatter_in(hlo_op *x, const hlo_module *combiner, int dimension,
-                                      const hlo_groups *groups);
+HLO_API hlo_op *hlo_reduce_scatter(hlo_op *x, const hlo_module *combiner, int dimension,
+                                   const hlo_groups *groups);
 // Cuts x along one dimension, and sends part i to member i, which concatenates along another.
-HLO_API hlo_op *hlo_all_to_all_in(hlo_op *x, int split_dimension, int concat_dimension,
-                                  const hlo_groups *groups);
+HLO_API hlo_op *hlo_all_to_all(hlo_op *x, int split_dimension, int concat_dimension,
+                               const hlo_groups *groups);
 // Gives every member the x of the first. A replica in no group gets zeros.
-HLO_API hlo_op *hlo_collective_broadcast_in(hlo_op *x, const hlo_groups *groups);
+HLO_API hlo_op *hlo_collective_broadcast(hlo_op *x, const hlo_groups *groups);
 // Sends x from the first replica of each pair to the second. One that is sent nothing gets zeros.
-HLO_API hlo_op *hlo_collective_permute_in(hlo_op *x, int pair_count, const int64_t *pairs);
+HLO_API hlo_op *hlo_collective_permute(hlo_op *x, int pair_count, const int64_t *pairs);
+
+// A u32: the number of this replica; and 0, since each has one partition.
+HLO_API hlo_op *hlo_replica_id(hlo_builder *b);
+HLO_API hlo_op *hlo_partition_id(hlo_builder *b);
 
 // ---- Transports
 

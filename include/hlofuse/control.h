@@ -1,4 +1,4 @@
-// Loops, branches, tokens and collectives. See builder.h for the conventions.
+// Loops, branches and tokens. See builder.h for the conventions.
 #ifndef HLOFUSE_CONTROL_H
 #define HLOFUSE_CONTROL_H
 
@@ -20,18 +20,6 @@ HLO_API hlo_op *hlo_opt_barrier(hlo_op *x);
 // Side effects happen in the order in which they were built, so tokens only flow through a program.
 HLO_API hlo_op *hlo_create_token(hlo_builder *b);
 HLO_API hlo_op *hlo_after_all(hlo_builder *b, int count, hlo_op *const *tokens);
-
-// A u32: the number of the replica, as in collectives.h; and 0, since each has one partition.
-HLO_API hlo_op *hlo_replica_id(hlo_builder *b);
-HLO_API hlo_op *hlo_partition_id(hlo_builder *b);
-// The sum of all the replicas' arrays, and the array of replica 0.
-HLO_API hlo_op *hlo_all_reduce(hlo_op *x);
-HLO_API hlo_op *hlo_collective_broadcast(hlo_op *x);
-// These give x, as for a replica alone in its group. Those of collectives.h reach the others.
-HLO_API hlo_op *hlo_all_gather(hlo_op *x);
-HLO_API hlo_op *hlo_all_to_all(hlo_op *x);
-HLO_API hlo_op *hlo_reduce_scatter(hlo_op *x);
-HLO_API hlo_op *hlo_collective_permute(hlo_op *x);
 
 #ifdef __cplusplus
 }

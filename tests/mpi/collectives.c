@@ -97,26 +97,26 @@ static hlo_op *pick_first_odd(hlo_op *a, hlo_op *b) {
 }
 
 static void add_reductions(program *p, division d, hlo_op *x, int count) {
-  float *want = expect(p, "sum", hlo_all_reduce_in(x, sum, &d.groups));
+  float *want = expect(p, "sum", hlo_all_reduce(x, sum, &d.groups));
   for (int i = 0; i < count; i++) want[i] = sum_over(d, i);
-  want = expect(p, "first odd", hlo_all_reduce_in(x, first_odd, &d.groups));
+  want = expect(p, "first odd", hlo_all_reduce(x, first_odd, &d.groups));
   for (int i = 0; i < count; i++)
     for (int k = 0; k < d.size && (int)want[i] % 2 == 0; k++) want[i] = value((int)d.members[k], i);
 }
 
 static void add_movements(program *p, division d) {
   int rows = ROWS / d.size, columns = COLUMNS / d.size, wide = COLUMNS * d.size;
-  float *want = expect(p, "gather", hlo_all_gather_in(p->x, 1, &d.groups));
+  float *want = expect(p, "gather", hlo_all_gather(p->x, 1, &d.groups));
   for (int i = 0; i < ROWS * wide; i++)
     want[i] = value((int)d.members[i % wide / COLUMNS], i / wide * COLUMNS + i % COLUMNS);
-  want = expect(p, "scatter", hlo_reduce_scatter_in(p->x, sum, 1, &d.groups));
+  want = expect(p, "scatter", hlo_reduce_scatter(p->x, NULL, 1, &d.groups));
   for (int i = 0; i < ROWS * columns; i++)
     want[i] = sum_over(d, i / columns * COLUMNS + d.place * columns + i % columns);
-  want = expect(p, "all to all", hlo_all_to_all_in(p->x, 0, 1, &d.groups));
+  want = expect(p, "all to all", hlo_all_to_all(p->x, 0, 1, &d.groups));
   for (int i = 0; i < SIZE; i++)
     want[i] = value((int)d.members[i % wide / COLUMNS],
                     (d.place * rows + i / wide) * COLUMNS + i % COLUMNS);
-  want = expect(p, "broadcast", hlo_collective_broadcast_in(p->x, &d.groups));
+  want = expect(p, "broadcast", hlo_collective_broadcast(p->x, &d.groups));
   for (int i = 0; i < SIZE; i++) want[i] = value((int)d.members[0], i);
 }
 
@@ -132,14 +132,14 @@ static void add_gradients(program *p, division d) {
   float total = 0;
   for (int k = 0; k < d.size; k++) total += (float)d.members[k] + 1;
   const hlo_groups *g = &d.groups;
-  float *of_sum = expect(p, "d sum", weighted_gradient(p, hlo_all_reduce_in(p->x, sum, g)));
-  float *of_max = expect(p, "d max", weighted_gradient(p, hlo_all_reduce_in(p->x, maximum, g)));
-  float *of_gather = expect(p, "d gather", weighted_gradient(p, hlo_all_gather_in(p->x, 0, g)));
+  float *of_sum = expect(p, "d sum", weighted_gradient(p, hlo_all_reduce(p->x, sum, g)));
+  float *of_max = expect(p, "d max", weighted_gradient(p, hlo_all_reduce(p->x, maximum, g)));
+  float *of_gather = expect(p, "d gather", weighted_gradient(p, hlo_all_gather(p->x, 0, g)));
   float *of_scatter =
-      expect(p, "d scatter", weighted_gradient(p, hlo_reduce_scatter_in(p->x, sum, 0, g)));
-  float *of_swap = expect(p, "d swap", weighted_gradient(p, hlo_all_to_all_in(p->x, 0, 1, g)));
+      expect(p, "d scatter", weighted_gradient(p, hlo_reduce_scatter(p->x, sum, 0, g)));
+  float *of_swap = expect(p, "d swap", weighted_gradient(p, hlo_all_to_all(p->x, 0, 1, g)));
   float *of_broadcast =
-      expect(p, "d broadcast", weighted_gradient(p, hlo_collective_broadcast_in(p->x, g)));
+      expect(p, "d broadcast", weighted_gradient(p, hlo_collective_broadcast(p->x, g)));
   for (int i = 0; i < SIZE; i++) {
     int above = 0, equal = 0;
     for (int k = 0; k < d.size; k++) {
@@ -167,16 +167,21 @@ static void test_types_and_outsiders(division all) {
   program p = begin();
   int64_t pairs[2 * MOST_REPLICAS];
   for (int i = 0; i < 2 * replicas; i++) pairs[i] = i / 2 + i % 2;
-  hlo_op *shifted = hlo_collective_permute_in(p.x, replicas - 1, pairs);
+  hlo_op *shifted = hlo_collective_permute(p.x, replicas - 1, pairs);
   float *shift = expect(&p, "shift", shifted);
   float *back = expect(&p, "d shift", weighted_gradient(&p, shifted));
   hlo_groups two = {1, 2, (int64_t[]){1, 0}};
-  float *some = expect(&p, "broadcast to some", hlo_collective_broadcast_in(p.x, &two));
-  float *narrow = expect(&p, "u8", hlo_all_reduce(hlo_convert(p.x, HLO_U8)));
-  float *half = expect(&p, "bf16", hlo_all_reduce(hlo_convert(p.x, HLO_BF16)));
-  float *parts = expect(&p, "c64", hlo_imag(hlo_all_reduce(hlo_complex(hlo_neg(p.x), p.x))));
-  float *twice = expect(&p, "two rounds", hlo_all_reduce(hlo_all_reduce(p.x)));
-  expect(&p, "empty", hlo_all_gather_in(hlo_iota(p.b, HLO_F32, INTS(0, 3), 0), 1, &all.groups));
+  float *some = expect(&p, "broadcast to some", hlo_collective_broadcast(p.x, &two));
+  float *narrow = expect(&p, "u8", hlo_all_reduce(hlo_convert(p.x, HLO_U8), NULL, NULL));
+  float *half = expect(&p, "bf16", hlo_all_reduce(hlo_convert(p.x, HLO_BF16), NULL, NULL));
+  float *parts =
+      expect(&p, "c64", hlo_imag(hlo_all_reduce(hlo_complex(hlo_neg(p.x), p.x), NULL, NULL)));
+  float *twice =
+      expect(&p, "two rounds", hlo_all_reduce(hlo_all_reduce(p.x, NULL, NULL), NULL, NULL));
+  expect(&p, "empty", hlo_all_gather(hlo_iota(p.b, HLO_F32, INTS(0, 3), 0), 1, &all.groups));
+  hlo_op *none = hlo_slice_in_dim(p.x, 0, 0, 0);
+  expect(&p, "d empty gather", weighted_gradient(&p, hlo_all_gather(none, 0, &all.groups)));
+  expect(&p, "d empty swap", weighted_gradient(&p, hlo_all_to_all(none, 0, 0, &all.groups)));
   for (int i = 0; i < SIZE; i++) {
     shift[i] = self ? value(self - 1, i) : 0;
     back[i] = self + 1 < replicas ? (float)self + 2 : 0;
@@ -234,9 +239,11 @@ static void test_texts(division all) {
                  replicas, replicas);
   program p = begin();
   float *looped = expect_of_text(&p, "loop", loop_in_stablehlo);
+  float *unwound = expect(&p, "d loop", weighted_gradient(&p, p.results[0]));
   float *parts = expect_of_text(&p, "partitions", partitioned);
   for (int i = 0; i < SIZE; i++) {
     looped[i] = sum_over(all, i) * (float)(replicas * replicas);
+    unwound[i] = (float)(replicas * replicas * replicas * (replicas + 1)) / 2;
     parts[i] = sum_over(all, i) + (float)self;
   }
   finish(&p);
