@@ -46,6 +46,9 @@ static int64_t workspace_bytes(const hlo_launch *launch, const hlo_unit *unit, i
   if (launch->fusion->callees[0]->root->custom) return 0;
   if (!launch->is_routine) {
     int64_t bytes = unit->kernels.at[launch->kernel]->workspace_bytes;
+    if (bytes > HLO_WORKSPACE_BYTES)
+      hlo_job_fail(unit->job, HLO_UNSUPPORTED, "a kernel needs over %d bytes on each thread",
+                   HLO_WORKSPACE_BYTES);
     return bytes ? bytes + HLO_WORKSPACE_ALIGNMENT : 0;
   }
   hlo_routine_call call = hlo_routine_call_of(launch, threads);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/job.h"
+#include "cpu_emitter/runtime/runtime.h"
 #include "hlofuse/library.h"
 #include "tests/support/trial.h"
 
@@ -165,5 +166,22 @@ Test(random_products, attention_needs_scratch_in_step_with_its_tokens) {
   }
   cr_assert_lt(bytes[0], 8192LL * 8192 / 2);  // a sixteenth of the scores
   cr_assert_leq(bytes[1], 2 * bytes[0]);
+}
+
+// Very long runs of terms need the most levels of sums. The product is too large to run.
+Test(random_products, the_deepest_sum_fits_the_workspace_of_a_thread) {
+  trial *t = trial_create(0, "product");
+  int64_t left[] = {3, 4096, 200000}, right[] = {4096, 3, 200000};
+  hlo_dot_config config = {.lhs_contracting = {2, (int64_t[]){0, 2}},
+                           .rhs_contracting = {2, (int64_t[]){1, 2}}};
+  hlo_op *product = hlo_dot_general(hlo_parameter(t->b, 0, HLO_F32, 3, left, NULL),
+                                    hlo_parameter(t->b, 1, HLO_F32, 3, right, NULL), &config);
+  hlo_module *module = NULL;
+  cr_assert_eq(hlo_builder_finish(t->b, product, &module, NULL), HLO_OK);
+  hlo_executable *executable = backend_compile(&(backend){HLO_BACKEND_CPU, .threads = 2}, module);
+  cr_assert_leq(hlo_executable_scratch_bytes(executable), HLO_WORKSPACE_BYTES);
+  hlo_executable_destroy(executable);
+  hlo_module_destroy(module);
+  trial_destroy(t);
 }
 #endif

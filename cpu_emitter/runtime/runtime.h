@@ -7,8 +7,9 @@
 // Threads that help whoever calls hlo_pool_run.
 typedef struct hlo_pool hlo_pool;
 
-// The most memory that a kernel may ask for on each thread, beyond its stack.
-enum { HLO_WORKSPACE_BYTES = 1 << 20, HLO_WORKSPACE_ALIGNMENT = 64 };
+// The most memory that a kernel may ask for on each thread, beyond its stack. A matrix product
+// needs up to three levels of sums and its panels, each of a little over 256 KiB.
+enum { HLO_WORKSPACE_BYTES = 2 << 20, HLO_WORKSPACE_ALIGNMENT = 64 };
 
 // Runs tasks `first` to `end` - 1 of a kernel, and at least one. `workspace` is the thread's own.
 typedef void hlo_kernel(void *const *buffers, int64_t first, int64_t end, void *workspace);
