@@ -1,161 +1,9 @@
-// Follows a schedule: builds each stage's loops, and the local memory between stages.
-#include "fusion/kernel/elementwise.h"
+// Follows a schedule: builds each stage's loops, with the stages that run inside them.
 #include "fusion/kernel/index.h"
 #include "fusion/kernel/items.h"
 #include "fusion/kernel/nest.h"
 
-static int part_count(const hlo_value *x) {
-  return x->primitive == HLO_IR_REDUCE ? x->operand_count / 2 : 1;
-}
-
-static hlo_tile whole_tile(const lowering *l, int64_t size) {
-  return (hlo_tile){constant(l, 0), constant(l, size), .size = size};
-}
-
-// Local memory.
-
-static val take_array(lowering *l, hlo_type type, int64_t size) {
-  for (int i = l->spare_arrays.count - 1; i >= 0; i--) {
-    val array = l->spare_arrays.at[i];
-    if (array->type != type || array->size != size) continue;
-    l->spare_arrays.at[i] = l->spare_arrays.at[--l->spare_arrays.count];
-    return array;
-  }
-  hlo_value array = {
-      .primitive = HLO_IR_LOCAL, .type = type, .size = size, .bits = l->array_count++};
-  int64_t bytes = size * hlo_type_size(type), limit = l->schedule->largest_on_stack;
-  if (limit && bytes > limit) {
-    enum { CACHE_LINE = 64 };
-    array.primitive = HLO_IR_WORKSPACE;
-    array.bits = (uint64_t)l->kernel->workspace_bytes;
-    l->kernel->workspace_bytes += hlo_ceil_div(bytes, CACHE_LINE) * CACHE_LINE;
-  }
-  return hlo_ir_make(l->kernel, &array);
-}
-
-static void release(lowering *l, const hlo_value *x, const hlo_storage *storages) {
-  // A small accumulator is not shared: one use at a variable place would keep it out of registers.
-  enum { MOST_IN_REGISTERS = 256 };
-  if (x->primitive == HLO_IR_REDUCE && storages->array->size <= MOST_IN_REGISTERS) return;
-  for (int i = 0; i < part_count(x); i++) HLO_PUSH(l->job, l->spare_arrays, storages[i].array);
-}
-
-// Room for what the nest's loops from `level` on visit. A loop over a reduced axis takes room only
-// if its role is in the mask `apart`, and so keeps its terms apart.
-static void allocate(lowering *l, const hlo_value *x, const nest *n, int level,
-                     const hlo_point *point, unsigned apart, hlo_storage *storages) {
-  hlo_storage storage = {.loops = n->loops + level,
-                         .loop_count = n->loop_count - level,
-                         .strides = HLO_NEW(l->job, int64_t, n->loop_count),
-                         .start = *point};
-  hlo_point inside = *point;
-  for (int i = 0; i < storage.loop_count; i++) {
-    hlo_loop loop = storage.loops[i];
-    if (is_reduced(n, loop.axis) && !(apart >> loop.role & 1)) {
-      storage.start.tiles[loop.axis] = whole_tile(l, loop.step);
-    } else if (loop.role != HLO_ITEMS) {
-      storage.strides[i] = hlo_ceil_div(inside.tiles[loop.axis].size, loop.step);  // the trips
-      storage.lanes = loop.role == HLO_LANES ? (int)storage.strides[i] : 0;
-    }
-    inside.tiles[loop.axis].size = loop.step;
-  }
-  int64_t size = 1;
-  for (int i = storage.loop_count - 1; i >= 0; i--) {
-    int64_t trips = storage.strides[i];
-    if (!trips) continue;
-    storage.strides[i] = size;
-    size *= trips;
-  }
-  for (int i = 0; i < part_count(x); i++) {
-    storages[i] = storage;
-    storages[i].array = take_array(l, hlo_memory_type(i ? x->operands[i]->type : x->type), size);
-  }
-}
-
-// Reductions. Each serial loop over a reduced axis has an accumulator of its own, which covers the
-// loops inside it and is merged into the next one out when it ends. That one rule gives partial
-// sums in lanes, register tiles, and summation in blocks.
-
-static val initial_value(const nest *n, hlo_emitter *e, int part) {
-  return hlo_emit(e, n->reduction->operands[part_count(n->reduction) + part]);
-}
-
-static void fill_body(const nest *n, hlo_emitter *e) {
-  for (int i = 0; i < part_count(n->reduction); i++)
-    hlo_emit_store(e, &n->target[i], initial_value(n, e, i));
-}
-
-static void accumulate_body(const nest *n, hlo_emitter *e) {
-  int count = part_count(n->reduction);
-  val *sums = HLO_NEW(e->copier.into->unit->job, val, 2 * count), *values = sums + count;
-  val active = hlo_emit_lane_count(e);
-  bool across_lanes = is_reduced(n, e->point->lane_axis);
-  for (int i = 0; i < count; i++) {
-    val x = n->reduction->operands[i];
-    values[i] = n->source ? hlo_emit_load(e, &n->source[i], x->type) : hlo_emit(e, x);
-    if (across_lanes && active->low < e->point->lanes)
-      values[i] = choose(lt(hlo_emit_lane(e), active), values[i], initial_value(n, e, i));
-  }
-  for (int half = e->point->lanes / 2; half && across_lanes && !n->target->lanes; half /= 2) {
-    for (int i = 0; i < count; i++) {
-      sums[i] = hlo_emit_extract(values[i], 0, half);
-      values[i] = hlo_emit_extract(values[i], half, half);
-    }
-    hlo_emit_combine(e, n->reduction, sums);
-  }
-  for (int i = 0; i < count; i++) sums[i] = hlo_emit_load(e, &n->target[i], values[i]->type);
-  hlo_emit_combine(e, n->reduction, sums);
-  for (int i = 0; i < count; i++) hlo_emit_store(e, &n->target[i], values[i]);
-}
-
-// One trip of a recurrence.
-static void advance_body(const nest *n, hlo_emitter *e) {
-  const hlo_combiner *combiner = hlo_combiner_of(n->reduction);
-  val const *carried = combiner->carried.at, *next = n->reduction->operands;
-  for (int i = 0; i < combiner->count; i++)
-    hlo_copier_bind(&e->copier, carried[i], hlo_emit_load(e, &n->target[i], carried[i]->type));
-  for (int i = 0; i < combiner->count; i++) hlo_emit_store(e, &n->target[i], hlo_emit(e, next[i]));
-  for (int i = 0; i < combiner->writes.count; i++) hlo_emit(e, combiner->writes.at[i]);
-}
-
-static void copy_body(const nest *n, hlo_emitter *e) {
-  for (int i = 0; i < part_count(n->reduction); i++)
-    hlo_emit_store(e, &n->target[i],
-                   hlo_emit_load(e, &n->source[i], n->reduction->operands[i]->type));
-}
-
-// Whether one accumulator, of the outermost loop over terms, ends up holding just the results.
-static bool has_final_accumulator(const nest *n) {
-  bool found = false;
-  for (int i = 0; i < n->loop_count; i++) {
-    hlo_loop loop = n->loops[i];
-    if (!is_reduced(n, loop.axis)) continue;
-    if (loop.role != HLO_SERIAL || (loop.continues && !found)) return false;
-    found = true;
-  }
-  return found && !hlo_combiner_of(n->reduction)->in_order;
-}
-
-// Runs `body` over all of a storage.
-static void sweep(lowering *l, const hlo_storage *over, nest n) {
-  hlo_loop *loops = HLO_NEW(l->job, hlo_loop, over->loop_count);
-  n.loops = loops;
-  for (int i = 0; i < over->loop_count; i++)
-    if (over->strides[i] ||
-        (over->loops[i].role == HLO_ITEMS && !is_reduced(&n, over->loops[i].axis)))
-      loops[n.loop_count++] = over->loops[i];
-  hlo_walk(l, &n, 0, &over->start);
-}
-
-static void fill(lowering *l, const hlo_value *reduction, hlo_storage *target) {
-  sweep(l, target, (nest){.body = fill_body, .reduction = reduction, .target = target});
-}
-
-// Items.
-
-static void gather_shares_body(const nest *n, hlo_emitter *e) {
-  hlo_gather_shares(e, n->reduction, n->target, n->spacing ? n->spacing : 1);
-}
+// Loops.
 
 static void walk_items(lowering *l, const nest *n, int level, const hlo_point *point) {
   hlo_point inside = *point;
@@ -163,8 +11,6 @@ static void walk_items(lowering *l, const nest *n, int level, const hlo_point *p
   hlo_walk(l, n, level + 1, &inside);
   if (guard) hlo_ir_end_loop(guard);
 }
-
-// Loops.
 
 // Walks the tiles that start at `begin`, `begin` + step, ... before `end` in the enclosing tile.
 static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *point, val begin,
@@ -193,7 +39,7 @@ static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *p
   if (!once) hlo_ir_end_loop(trip);
 }
 
-static void walk_serial(lowering *l, const nest *n, int level, const hlo_point *point) {
+void hlo_walk_serial(lowering *l, const nest *n, int level, const hlo_point *point) {
   hlo_loop loop = n->loops[level];
   val span = point->tiles[loop.axis].span;
   val whole =
@@ -217,25 +63,6 @@ static void walk_overrunning(lowering *l, const nest *n, int level, const hlo_po
     inside.tiles[loop.axis] = (hlo_tile){origin, span, loop.step, held};
     hlo_walk(l, n, level + 1, &inside);
   }
-}
-
-static void walk_accumulating(lowering *l, const nest *n, int level, const hlo_point *point) {
-  bool innermost = true;
-  for (int i = level + 1; i < n->loop_count; i++)
-    innermost &= n->loops[i].role != HLO_SERIAL || !is_reduced(n, n->loops[i].axis);
-  nest inner = *n;
-  inner.is_unfilled = false;
-  inner.target = HLO_NEW(l->job, hlo_storage, part_count(n->reduction));
-  allocate(l, n->reduction, n, level, point, 1U << HLO_LANES | innermost << HLO_UNROLLED,
-           inner.target);
-  fill(l, n->reduction, inner.target);
-  walk_serial(l, &inner, level, point);
-  sweep(l, inner.target,
-        (nest){.body = n->is_unfilled ? copy_body : accumulate_body,
-               .reduction = n->reduction,
-               .target = n->target,
-               .source = inner.target});
-  release(l, n->reduction, inner.target);
 }
 
 static int64_t task_trips(const lowering *l, hlo_loop loop) {
@@ -288,10 +115,7 @@ void hlo_compute_body(const nest *n, hlo_emitter *e) {
 static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *outer) {
   hlo_values values = stage->values;
   nest n = {stage->loops.at, stage->loops.count, hlo_compute_body, .stage = stage};
-  if (values.at[0]->primitive == HLO_IR_REDUCE) {
-    n.reduction = values.at[0];
-    n.body = hlo_combiner_of(n.reduction)->parts ? accumulate_body : advance_body;
-  }
+  if (values.at[0]->primitive == HLO_IR_REDUCE) n.reduction = values.at[0];
   hlo_point point = hlo_pad_tiles(l, &n, outer);
   for (int axis = 0; axis < HLO_MAX_AXES; axis++)
     if (is_reduced(&n, axis))
@@ -301,18 +125,12 @@ static void compute_stage(lowering *l, const hlo_stage *stage, const hlo_point *
     n.target = HLO_NEW(l->job, hlo_storage, values.count * part_count(values.at[0]));
   for (int i = 0; n.target && i < values.count; i++) {
     l->stored[values.at[i]->id] = NULL;  // from an earlier copy of the loop around it
-    allocate(l, values.at[i], &n, 0, &point, 0, &n.target[i]);
+    hlo_allocate_storage(l, values.at[i], &n, 0, &point, 0, &n.target[i]);
   }
-  n.is_unfilled = n.reduction && has_final_accumulator(&n);
-  if (n.reduction && !n.is_unfilled) fill(l, n.reduction, n.target);
-  hlo_walk(l, &n, 0, &point);
-  for (int i = 0; n.reduction && i < n.loop_count; i++)
-    if (n.loops[i].role == HLO_ITEMS && is_reduced(&n, n.loops[i].axis))
-      sweep(l, n.target,
-            (nest){.body = gather_shares_body,
-                   .reduction = n.reduction,
-                   .target = n.target,
-                   .spacing = n.loops[i].spacing});
+  if (n.reduction)
+    hlo_walk_reduction(l, n, &point);
+  else
+    hlo_walk(l, &n, 0, &point);
   for (int i = 0; n.target && i < values.count; i++) l->stored[values.at[i]->id] = &n.target[i];
   for (int i = 0; n.target && i < values.count * part_count(values.at[0]); i++) {
     n.target[i].filled_in = l->kernel->open_block;
@@ -327,9 +145,9 @@ static void walk_loop(lowering *l, const nest *n, int level, const hlo_point *po
   switch (loop.role) {
     case HLO_SERIAL:
       if (is_reduced(n, loop.axis) && !loop.continues && !hlo_combiner_of(n->reduction)->in_order)
-        walk_accumulating(l, n, level, point);
+        hlo_walk_accumulating(l, n, level, point);
       else
-        walk_serial(l, n, level, point);
+        hlo_walk_serial(l, n, level, point);
       return;
     case HLO_UNROLLED:
       if (loop.overruns) {
@@ -338,7 +156,7 @@ static void walk_loop(lowering *l, const nest *n, int level, const hlo_point *po
       }
       // Copies that each needed a guard would gain nothing.
       if (!hlo_ir_is_constant(tile.span) && tile.size > loop.step) {
-        walk_serial(l, n, level, point);
+        hlo_walk_serial(l, n, level, point);
         return;
       }
       for (int64_t at = 0; at < tile.size; at += loop.step)
@@ -362,7 +180,7 @@ void hlo_walk(lowering *l, const nest *n, int level, const hlo_point *point) {
       if (l->stored[child->values.at[i]->id]) HLO_PUSH(l->job, live, child->values.at[i]);
     for (int i = 0; i < live.count; i++) {
       if (l->last_reader[live.at[i]->id] != child - stages) continue;
-      release(l, live.at[i], l->stored[live.at[i]->id]);
+      hlo_release_storage(l, live.at[i], l->stored[live.at[i]->id]);
       live.at[i--] = live.at[--live.count];
     }
   }
@@ -373,7 +191,8 @@ void hlo_walk(lowering *l, const nest *n, int level, const hlo_point *point) {
     hlo_emitter e = hlo_emitter_at(l->kernel, l->schedule, &held, l->stored);
     n->body(n, &e);
   }
-  for (int i = 0; i < live.count; i++) release(l, live.at[i], l->stored[live.at[i]->id]);
+  for (int i = 0; i < live.count; i++)
+    hlo_release_storage(l, live.at[i], l->stored[live.at[i]->id]);
 }
 
 static int *find_last_readers(hlo_job *job, const hlo_schedule *schedule) {

@@ -38,12 +38,37 @@ static inline bool is_reduced(const nest *n, int axis) {
   return n->reduction && axis >= 0 && (n->reduction->bits >> axis & 1);
 }
 
+static inline int part_count(const hlo_value *x) {
+  return x->primitive == HLO_IR_REDUCE ? x->operand_count / 2 : 1;
+}
+
+static inline hlo_tile whole_tile(const lowering *l, int64_t size) {
+  return (hlo_tile){constant(l, 0), constant(l, size), .size = size};
+}
+
 // ---- lower.c
 
 // Builds the nest's loops from `level` on, with the stages inside them.
 void hlo_walk(lowering *l, const nest *n, int level, const hlo_point *point);
+// The same, where loop `level` is taken as serial and has no accumulator of its own.
+void hlo_walk_serial(lowering *l, const nest *n, int level, const hlo_point *point);
 // The body of a stage that is no reduction.
 void hlo_compute_body(const nest *n, hlo_emitter *e);
+
+// ---- local_memory.c
+
+// Room for what the nest's loops from `level` on visit. A loop over a reduced axis takes room only
+// if its role is in the mask `apart`, and so keeps its terms apart.
+void hlo_allocate_storage(lowering *l, const hlo_value *x, const nest *n, int level,
+                          const hlo_point *point, unsigned apart, hlo_storage *storages);
+void hlo_release_storage(lowering *l, const hlo_value *x, const hlo_storage *storages);
+
+// ---- accumulators.c
+
+// Builds all the loops of a stage that is a reduction, and leaves the results in its target.
+void hlo_walk_reduction(lowering *l, nest n, const hlo_point *point);
+// Like hlo_walk, for a serial loop over terms that has an accumulator of its own.
+void hlo_walk_accumulating(lowering *l, const nest *n, int level, const hlo_point *point);
 
 // ---- whole_tiles.c
 
