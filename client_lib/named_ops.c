@@ -5,9 +5,8 @@
 #include <limits.h>
 #include <string.h>
 
-#include "builder/state.h"
+#include "client_lib/library/support.h"
 #include "client_lib/standard_ops.h"
-#include "hlofuse/library.h"
 
 typedef const hlo_named_call *call;
 
@@ -106,14 +105,14 @@ static hlo_op *leaky_relu(call c) { return hlo_leaky_relu(in(c, 0), real(c, "alp
 static hlo_op *gelu(call c) { return hlo_gelu(in(c, 0), flag(c, "approximate")); }
 
 static hlo_op *add_n(call c) {
-  hlo_op *sum = in(c, 0);
+  hlo_op *sum = widened(in(c, 0));
   for (int i = 1; sum && i < c->count; i++) {
-    const hlo_shape *first = hlo_op_shape(sum), *next = hlo_op_shape(in(c, i));
+    const hlo_shape *first = hlo_op_shape(in(c, 0)), *next = hlo_op_shape(in(c, i));
     if (!hlo_shape_equal(first, next))
       return REFUSE(c, "%s and %s differ", HLO_SHAPE_TEXT(first), HLO_SHAPE_TEXT(next));
-    sum = hlo_add(sum, in(c, i));
+    sum = hlo_add(sum, widened(in(c, i)));
   }
-  return sum;
+  return narrowed(sum, in(c, 0));
 }
 
 // ---- Reductions and normalisation

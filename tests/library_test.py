@@ -255,6 +255,7 @@ class Elementwise(unittest.TestCase):
         expect(~i, "Invert", i)
         expect(np.where(p, i, j), "SelectV2", p, i, j)
         expect(i + j + i, "AddN", i, j, i)
+        expect(np.float16(2050), "AddN", *np.float16([2048, 1, 1]))
 
 
 def snake_case(name):
@@ -332,6 +333,10 @@ class Reductions(unittest.TestCase):
 
         wanted = normalised(x, (0, 1)) * scale + offset
         expect_built(wanted, training, [x, scale, offset], 16, 1e-13, "BatchNormTraining")
+        one, zero = np.float16([[1], [0]])
+        wide = np.float16([[-300], [300]])
+        expect_built(np.sign(wide), training, [wide, one, zero], 0, 0, "BatchNormTraining")
+        expect(np.float16([[2**14]]), "BatchNorm", [one], one, zero, zero, zero, epsilon=2.0**-28)
 
 
 class Layers(unittest.TestCase):
