@@ -59,6 +59,16 @@ TEST_ON_BACKENDS(gradient, slopes_are_accurate_at_huge_arguments_and_near_poles)
   trial_destroy(t);
 }
 
+TEST_ON_BACKENDS(gradient, atan2_is_flat_along_an_infinite_side) {
+  trial *t = trial_create(1, "atan2");
+  hlo_op *x = trial_parameter(t, HLO_F32, DIMS(2), (float[]){2, -3e38F});
+  trial_result(t, slope(hlo_atan2(hlo_scalar_like(x, INFINITY), x), x), "by x");
+  trial_result(t, slope(hlo_atan2(x, hlo_scalar_like(x, -INFINITY)), x), "by y");
+  void **results = trial_run(t, on);
+  for (int i = 0; i < 4; i++) cr_expect_eq(((float *)results[i / 2])[i % 2], 0, "case %d", i);
+  trial_destroy(t);
+}
+
 TEST_ON_BACKENDS(gradient, inputs_that_broke_other_compilers) {
   trial *t = trial_create(1, "kinks");
   hlo_op *x = trial_parameter(t, HLO_F32, DIMS(3), (float[]){0, 6, 1});

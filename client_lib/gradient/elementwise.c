@@ -111,11 +111,12 @@ static hlo_op *power_slope(hlo_op *base, hlo_op *exponent) {
   return hlo_mul(exponent, hlo_pow(base, plus(exponent, -1)));
 }
 
-// top / (a^2 + b^2).
+// top / (a^2 + b^2), where top is one of the two but for its sign.
 static hlo_op *over_squares(hlo_op *top, hlo_op *a, hlo_op *b) {
-  hlo_op *scale = hlo_convert(hlo_max(hlo_abs(a), hlo_abs(b)), hlo_op_type(a));
+  hlo_op *size = hlo_max(hlo_abs(a), hlo_abs(b)), *scale = hlo_convert(size, hlo_op_type(a));
   hlo_op *squares = hlo_add(square(hlo_div(a, scale)), square(hlo_div(b, scale)));
-  return hlo_div(hlo_div(hlo_div(top, scale), squares), scale);
+  hlo_op *quotient = hlo_div(hlo_div(hlo_div(top, scale), squares), scale);
+  return unless(hlo_eq(size, number(size, INFINITY)), quotient);
 }
 
 // The gradient by a, or else by b. NULL if it is zero.
