@@ -4,15 +4,6 @@
 #include "client_lib/gradient/backward.h"
 #include "hlofuse/collectives.h"
 
-static void release_module(void *module) { hlo_module_destroy(module); }
-
-static const hlo_module *sum_of(hlo_job *job, hlo_type type) {
-  hlo_module *sum = NULL;
-  hlo_job_check(job, hlo_combiner_create(hlo_add, type, &sum, job->error));
-  hlo_job_adopt(job, release_module, sum);
-  return sum;
-}
-
 static hlo_ints reversed_pairs(hlo_job *job, hlo_ints pairs) {
   int64_t *reversed = HLO_NEW(job, int64_t, pairs.count);
   for (int i = 0; i < pairs.count; i++) reversed[i] = pairs.at[i % 3 == 2 ? i : i + 1 - i % 3 * 2];
@@ -38,7 +29,7 @@ static hlo_op *gradient_of(const hlo_turn *t) {
   const hlo_op *op = t->op;
   hlo_job *job = t->to.d.job;
   hlo_collective c = {HLO_OP_ALL_REDUCE, op->attributes[HLO_COLLECTIVE_GROUPS], .size = 1,
-                      .combiner = sum_of(job, op->shape->type)};
+                      .combiner = hlo_plain_combiner(job, HLO_OP_ADD, op->shape->type)};
   hlo_opcode combining = op->callee_count ? hlo_combining_opcode(op->callees[0]) : HLO_OP_ADD;
   if (op->opcode == HLO_OP_ALL_REDUCE && (combining == HLO_OP_MAX || combining == HLO_OP_MIN))
     return through_extreme(t, &c);

@@ -192,6 +192,55 @@ static void test_types_and_outsiders(division all) {
   finish(&p);
 }
 
+// ---- A loop that passes arrays round a ring
+
+enum { TRIPS = 3, COUNTER = 0, PASSED, TOTAL };
+
+static hlo_op *is_unfinished(hlo_op *state) {
+  hlo_op *counter = hlo_get_tuple_element(state, COUNTER);
+  return hlo_lt(counter, hlo_scalar_like(counter, TRIPS));
+}
+
+// Each replica but the first adds up the squares of what it holds.
+static hlo_op *pass_on(hlo_op *state) {
+  hlo_builder *b = hlo_op_builder(state);
+  int64_t ring[2 * MOST_REPLICAS];
+  for (int i = 0; i < 2 * replicas; i++) ring[i] = (i / 2 + i % 2) % replicas;
+  hlo_op *next[3];
+  for (int i = 0; i < 3; i++) next[i] = hlo_get_tuple_element(state, i);
+  hlo_op *added = hlo_add(next[TOTAL], hlo_mul(next[PASSED], next[PASSED]));
+  next[TOTAL] = hlo_select(hlo_convert(hlo_replica_id(b), HLO_PRED), added, next[TOTAL]);
+  next[PASSED] = hlo_collective_permute(next[PASSED], replicas, ring);
+  next[COUNTER] = hlo_add(next[COUNTER], hlo_scalar(b, HLO_S32, 1));
+  return hlo_tuple(b, 3, next);
+}
+
+static hlo_module *module_of(hlo_op *(*function)(hlo_op *), const hlo_op *like) {
+  hlo_builder *b;
+  hlo_module *module;
+  MUST(hlo_builder_create, NULL, &b);
+  MUST(hlo_builder_finish, b, function(hlo_parameter_of_shape(b, 0, hlo_op_shape(like), NULL)),
+       &module);
+  hlo_builder_destroy(b);
+  return module;
+}
+
+static void test_gradient_of_a_ring(void) {
+  program p = begin();
+  hlo_op *state =
+      hlo_tuple(p.b, 3, (hlo_op *[]){hlo_scalar(p.b, HLO_S32, 0), p.x, hlo_stop_gradient(p.x)});
+  hlo_module *condition = module_of(is_unfinished, state), *body = module_of(pass_on, state);
+  hlo_op *total = hlo_get_tuple_element(hlo_while(state, condition, body), TOTAL);
+  float *want = expect(&p, "d ring", weighted_gradient(&p, total));
+  for (int trip = 0; trip < TRIPS; trip++) {
+    int holder = (self + trip) % replicas;
+    for (int i = 0; holder && i < SIZE; i++) want[i] += 2 * value(self, i) * (float)(holder + 1);
+  }
+  hlo_module_destroy(condition);
+  hlo_module_destroy(body);
+  finish(&p);
+}
+
 // ---- Program text
 
 static float *expect_of_text(program *p, const char *name, const char *text) {
@@ -265,6 +314,7 @@ int main(int argc, char **argv) {
     test_groups(all);
     test_groups(divide(replicas % 2 ? replicas : 2, mixed[replicas - 2], true));
     test_types_and_outsiders(all);
+    test_gradient_of_a_ring();
     test_texts(all);
     hlo_client_destroy(client);
   }
