@@ -29,8 +29,8 @@ void finish_output(void);
 _Noreturn void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // Reports what getopt_long objected to by returning `code`.
 _Noreturn void option_error(int code, char *const *argv);
-// The value of an option: a whole number of at least `least`, a positive time, or one of `names`.
-int parse_count(const char *option, const char *text, int least);
+// The value of an option: a whole number in a range, a positive time, or one of `names`.
+int parse_count(const char *option, const char *text, int least, int most);
 double parse_seconds(const char *text);
 int parse_choice(const char *option, const char *text, int count, const char *const *names);
 

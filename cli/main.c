@@ -1,5 +1,6 @@
 // The hlofuse program: parses its command line and calls a verb.
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,8 @@ static const char help[] =
     "  hlofuse ops          list the composition ops\n"
     "  hlofuse devices      list the OpenCL devices\n"
     "\n"
-    "PROGRAM is a file of StableHLO or HLO text, or --compose with a chain of composition ops:\n"
+    "PROGRAM is a file of StableHLO (text or bytecode) or HLO text, or --compose with a chain of "
+    "ops:\n"
     "  hlofuse run --compose Relu,Sqrt,Tanh x.npy\n"
     "  --plugin FILE      add the ops of a plugin; ops then lists them too\n"
     "\n"
@@ -27,14 +29,16 @@ static const char help[] =
     "  --json             print the figures as one JSON object\n"
     "  --profile          also give each kernel's time, bytes and operations\n"
     "  --stage STAGE      hlo (the default), composed, fused, dot, kernel, llvm, asm or opencl\n"
+    "  -o, --output NAME  the path of the two files; its last part names the function\n"
     "  --target TARGET    x86_64-linux-gnu or aarch64-linux-gnu (default: this machine's)\n"
-    "  --cpu CPU          native (the default), generic, or x86-64-v2, x86-64-v3 or x86-64-v4\n"
+    "  --cpu CPU          native (the default on this target), generic, x86-64 or x86-64-v2 to "
+    "-v4\n"
     "\n"
     "For run, bench, check and dump:\n" CLIENT_OPTIONS_HELP
     "  --no-fusion        give each op a kernel of its own\n"
     "  --cache-dir DIR    keep compiled code in DIR (default: HLOFUSE_CACHE_DIR, but none for "
     "bench)\n"
-    "compile takes --threads, --vector-bits, --fast-math and --no-fusion.\n"
+    "Of these, compile takes --threads, --vector-bits, --fast-math and --no-fusion.\n"
     "\n"
     "  --help, --version\n";
 
@@ -99,7 +103,7 @@ static void parse_options(command *c, int argc, char **argv, bool *given) {
       case 'D': MUST(hlo_options_set_cache_dir, c->client.options, optarg); break;
       case 'O': c->output_dir = optarg; break;
       case 's': c->limit.seconds = parse_seconds(optarg); break;
-      case 'r': c->limit.runs = parse_count("--runs", optarg, 1); break;
+      case 'r': c->limit.runs = parse_count("--runs", optarg, 1, INT_MAX); break;
       case 'j': c->json = true; break;
       case 'p':
         c->profile = true;

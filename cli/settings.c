@@ -30,11 +30,11 @@ void option_error(int code, char *const *argv) {
   usage_error("unknown option '%s'", argv[optind - 1]);
 }
 
-int parse_count(const char *option, const char *text, int least) {
+int parse_count(const char *option, const char *text, int least, int most) {
   char *end;
   long long value = strtoll(text, &end, 10);
-  if (end == text || *end || value < least || value > INT_MAX)
-    usage_error("%s takes a whole number from %d, not '%s'", option, least, text);
+  if (end == text || *end || value < least || value > most)
+    usage_error("%s takes a whole number from %d to %d, not '%s'", option, least, most, text);
   return (int)value;
 }
 
@@ -70,8 +70,10 @@ bool apply_client_option(client_settings *settings, int code, const char *value)
     case 'b':
       settings->backend = parse_choice("--backend", value, COUNT(backends), backends);
       break;
-    case 't': hlo_options_set_threads(options, parse_count("--threads", value, 0)); break;
-    case 'd': hlo_options_set_device(options, parse_count("--device", value, 0)); break;
+    case 't':
+      hlo_options_set_threads(options, parse_count("--threads", value, 0, HLO_MAX_THREADS));
+      break;
+    case 'd': hlo_options_set_device(options, parse_count("--device", value, 0, INT_MAX)); break;
     case 'w':
       hlo_options_set_vector_bits(
           options, 128 << parse_choice("--vector-bits", value, COUNT(widths), widths));

@@ -7,7 +7,7 @@
 
 #include "base/cores.h"
 
-enum { MOST_THREADS = 1024, USUAL_CACHE_BYTES = 16 << 20 };
+enum { USUAL_CACHE_BYTES = 16 << 20 };
 
 #ifdef __x86_64__
 static const bool host_is_x86 = true;
@@ -97,9 +97,9 @@ hlo_cpu hlo_cpu_describe(hlo_job *job, const char *target, const char *model,
   if (vector_bits != 128 && vector_bits != 256 && vector_bits != 512)
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "vectors have 128, 256 or 512 bits, not %d",
                  vector_bits);
-  if (options->threads < 0 || options->threads > MOST_THREADS)
+  if (options->threads < 0 || options->threads > HLO_MAX_THREADS)
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "the thread count must be 0 to %d, not %d",
-                 MOST_THREADS, options->threads);
+                 HLO_MAX_THREADS, options->threads);
   bool x86 = is_x86(job, target);
   int level = level_of(job, x86, model);
   hlo_cpu cpu = {.triple = x86 ? "x86_64-unknown-linux-gnu" : "aarch64-unknown-linux-gnu",
@@ -110,7 +110,7 @@ hlo_cpu hlo_cpu_describe(hlo_job *job, const char *target, const char *model,
                  .cache_bytes = level == NATIVE ? sysconf(_SC_LEVEL3_CACHE_SIZE) : 0,
                  .threads = options->threads ? options->threads : hlo_default_threads(),
                  .target = {.f16_conversions = true, .doubles = true}};
-  if (cpu.threads > MOST_THREADS) cpu.threads = MOST_THREADS;
+  if (cpu.threads > HLO_MAX_THREADS) cpu.threads = HLO_MAX_THREADS;
   if (cpu.cache_bytes <= 0) cpu.cache_bytes = USUAL_CACHE_BYTES;
   if (x86) choose_x86_features(job, &cpu, features_of(job, level), vector_bits);
   cpu.name = hlo_job_keep_text(job, owner, cpu.name);

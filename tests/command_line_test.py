@@ -4,6 +4,7 @@ Usage: command_line_test.py BUILD_FOLDER BACKEND...
 """
 
 import json
+import re
 import struct
 import subprocess
 import sys
@@ -233,6 +234,11 @@ class Programs(unittest.TestCase):
         }.items():
             self.assertIn(part, self.command(line, status=1))
 
+    def test_the_help_and_the_manual_name_the_same_options(self):
+        manual = (Path(__file__).parents[1] / "docs/command-line.md").read_text()
+        texts = (self.command("--help"), manual.split("## Benchmarks")[0])
+        self.assertEqual(*(set(re.findall(r"--[a-z][a-z-]+", text)) for text in texts))
+
     def test_wrong_usage_exits_with_2(self):
         for line, part in {
             "": "give a verb",
@@ -241,6 +247,7 @@ class Programs(unittest.TestCase):
             "run p.mlir --quick": "'--quick'",
             "run p.mlir --threads": "--threads needs a value",
             "run p.mlir --threads two": "'two'",
+            "run p.mlir --threads 2000": "from 0 to 1024",
             "run p.mlir --backend gpu": "cpu, opencl or reference",
             "run p.mlir --device 1": "needs --backend opencl",
             "check": "needs a file",
