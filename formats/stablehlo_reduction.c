@@ -65,8 +65,12 @@ static hlo_op *build_sort(const operation *op) {
                   (int)dimension, hlo_mlir_flag_or(op, "is_stable", false));
 }
 
+// Bytecode stores the attributes of a bare chlo.top_k in no stable way, but its type tells k too.
 static hlo_op *build_top_k(const operation *op) {
-  return hlo_topk(op->operands.at[0], hlo_mlir_index(op, "k", NULL),
+  const hlo_shape *values = op->results.at[0];
+  bool type_tells = values->rank && !hlo_mlir_optional(op, "k", NULL);
+  return hlo_topk(op->operands.at[0],
+                  type_tells ? values->dims[values->rank - 1] : hlo_mlir_index(op, "k", NULL),
                   hlo_mlir_flag_or(op, "largest", true));
 }
 

@@ -7,11 +7,9 @@
 #include "tests/support/allocations.h"
 #include "tests/support/passes.h"
 
-static const char *const files[][2] = {{"ops", "0.9.0"},
-                                       {"ops", "0.14.0"},
-                                       {"ops", "1.13.0"},
-                                       {"wrappers", "1.13.0"},
-                                       {"wrappers", "1.27.0"}};
+static const char *const files[][2] = {{"ops", "0.9.0"},       {"ops", "0.14.0"},
+                                       {"ops", "1.13.0"},      {"wrappers", "1.13.0"},
+                                       {"wrappers", "1.27.0"}, {"top_k", "1.13.0"}};
 
 static char *bytecode(int file, size_t *size) {
   return hlo_file_read(

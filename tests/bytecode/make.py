@@ -60,5 +60,18 @@ def write(function, versions, **options):
             (FOLDER / f"{function.__name__}.mlir").write_text(str(module))
 
 
+def write_bare_top_k():
+    """StableHLO's own writer, unlike JAX's, leaves CHLO's ops as they are."""
+    text = """func.func @main(%x: tensor<5xf32>) -> tensor<2xf32> {
+      %v, %i = chlo.top_k(%x, k = 2) : tensor<5xf32> -> (tensor<2xf32>, tensor<2xi32>)
+      return %v : tensor<2xf32>\n}\n"""
+    with mlir.make_ir_context():
+        module = ir.Module.parse(text)
+        (FOLDER / "top_k.mlir").write_text(str(module))
+        data = stablehlo.serialize_portable_artifact(module, "1.13.0", allow_other_dialects=True)
+        (FOLDER / "top_k-1.13.0.mlirbc").write_bytes(data)
+
+
+write_bare_top_k()
 write(ops, ["0.9.0", "0.14.0", "1.13.0"])
 write(wrappers, ["1.13.0", "1.27.0"], donate_argnums=0)
