@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hlo/fingerprint.h"
-
 enum { USUAL_CACHE_BYTES = 1 << 30 };
 
 extern const char hlo_build_id[];  // see cmake/30-build-id.cmake
@@ -33,8 +31,8 @@ const hlo_cache *hlo_open_client_cache(hlo_job *job, const hlo_options *options,
 }
 
 hlo_digest hlo_executable_key(hlo_job *job, const hlo_device *device, const hlo_module *module,
-                              const hlo_options *options) {
-  hlo_digest key = hlo_fingerprint(job, module);
+                              const hlo_options *options, hlo_call_list *calls) {
+  hlo_digest key = hlo_fingerprint_with_calls(job, module, calls);
   hlo_digest_add(&key, &device->identity, sizeof device->identity);
   HLO_DIGEST_ADD_NUMBERS(&key, options->fast_math, options->fusion);
   return key;

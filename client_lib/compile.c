@@ -3,6 +3,7 @@
 
 #include "client_lib/cache.h"
 #include "client_lib/targets.h"
+#include "fusion/calls.h"
 #include "fusion/passes.h"
 
 typedef struct compilation {
@@ -52,17 +53,20 @@ static hlo_program *plan(hlo_job *job, compilation *c) {
 static void compile_through_cache(hlo_job *job, compilation *c) {
   hlo_executable *e = c->executable;
   hlo_device *device = c->client->device;
-  hlo_digest key = hlo_executable_key(job, device, c->module, c->options);
+  hlo_call_list list = {0};
+  hlo_digest key = hlo_executable_key(job, device, c->module, c->options, &list);
   hlo_record record = hlo_cache_find(job, device->cache, key);
   if (!record.count) {
     hlo_program *program = plan(job, c);
     record = device->save(job, device, program);
     e->scratch_bytes = program->scratch_bytes;
+    HLO_PUSH(job, record, hlo_save_calls(job, program, &list));
     hlo_push_plan_facts(job, e, &record);
     hlo_cache_store(job, device->cache, key, record);
   }
   hlo_pop_plan_facts(e, &record);
-  e->code = device->load(job, device, record, &e->arena);
+  const hlo_kept_call *calls = hlo_load_calls(job, record.at[--record.count], &list, &e->arena);
+  e->code = device->load(job, device, record, calls, &e->arena);
 }
 
 static void compile(hlo_job *job, void *context) {
@@ -78,8 +82,7 @@ static void compile(hlo_job *job, void *context) {
     hlo_job_hand_to(job, &e->arena, release_module, e->code);
     return;
   }
-  // A custom call's target lives in this process.
-  if (device->cache && device->save && !c->module->has_custom_calls) {
+  if (device->cache && device->save) {
     compile_through_cache(job, c);
     return;
   }

@@ -102,7 +102,8 @@ static hlo_record make_record(const hlo_cpu_device *d, const hlo_program *progra
   return record;
 }
 
-static void *load(hlo_job *job, hlo_device *device, hlo_record record, hlo_arena *owner) {
+static void *load(hlo_job *job, hlo_device *device, hlo_record record, const hlo_kept_call *calls,
+                  hlo_arena *owner) {
   hlo_cpu_device *d = (hlo_cpu_device *)device;
   summary s;
   memcpy(&s, record.at[--record.count].at, sizeof s);
@@ -111,6 +112,7 @@ static void *load(hlo_job *job, hlo_device *device, hlo_record record, hlo_arena
                                 record.at + s.constant_count, HLO_ENTRY_NAME, owner);
   code->entry = (hlo_entry *)entry;  // NOLINT(*-int-to-ptr)
   code->pool = d->pool;
+  code->calls = calls;
   if (s.is_parallel) hlo_pool_start(d->pool);
 
   code->constants = HLO_NEW_IN(job, owner, const void *, s.constant_count);
@@ -130,11 +132,10 @@ void *hlo_cpu_load(hlo_device *device, const hlo_program *program, const hlo_uni
   hlo_job *job = unit->job;
   int tally_count = device->profile ? program->launches.count : 0;
   hlo_tally *tallies = tally_count ? HLO_NEW_IN(job, owner, hlo_tally, tally_count) : NULL;
-  cpu_code *code =
-      load(job, device, make_record((hlo_cpu_device *)device, program, unit, tallies), owner);
+  hlo_record record = make_record((hlo_cpu_device *)device, program, unit, tallies);
+  cpu_code *code = load(job, device, record, hlo_keep_calls(job, program, owner), owner);
   code->tally_count = tally_count;
   code->tallies = tallies;
-  code->calls = hlo_keep_calls(job, program, owner);
   return code;
 }
 

@@ -18,6 +18,7 @@ struct hlo_options {
 };
 
 typedef struct hlo_device hlo_device;
+struct hlo_kept_call;
 
 // Runs compiled `code`. The pointers have been checked; that of an empty array may be NULL.
 typedef hlo_status hlo_runner(void *code, const void *const *arguments, void *const *results,
@@ -40,7 +41,8 @@ struct hlo_device {
   // The same in two halves, so that the cache can stand in for the passes and the first half. The
   // record depends on nothing but the program and the `identity`. `save` may be NULL.
   hlo_record (*save)(hlo_job *job, hlo_device *device, hlo_program *program);
-  void *(*load)(hlo_job *job, hlo_device *device, hlo_record record, hlo_arena *owner);
+  void *(*load)(hlo_job *job, hlo_device *device, hlo_record record,
+                const struct hlo_kept_call *calls, hlo_arena *owner);
   hlo_digest identity;
   const hlo_cache *cache;  // set by the client; NULL without one
   // Any stage from HLO_DUMP_KERNEL on.

@@ -165,6 +165,51 @@ Test(cache, tells_programs_and_options_apart) {
   cr_expect_eq(list().count, 5);
 }
 
+// x + the user's number.
+static hlo_status add_own(const hlo_custom_frame *frame, hlo_error *error) {
+  (void)error;
+  float *own = frame->user_data;
+  *(float *)frame->results[0] = *(const float *)frame->operands[0] + *own;
+  return HLO_OK;
+}
+
+// first(1) / second(1), on a new client.
+static float quotient_of_calls(const hlo_custom_target *first, const hlo_custom_target *second) {
+  hlo_builder *b = NULL;
+  hlo_module *module = NULL;
+  hlo_client *client = NULL;
+  hlo_executable *e = NULL;
+  ASSERT_SUCCEEDS(hlo_builder_create("calls", &b, &error));
+  hlo_op *x = hlo_parameter(b, 0, HLO_F32, 0, NULL, "x"), *y[2];
+  for (int i = 0; i < 2; i++)
+    y[i] = hlo_custom_call(b, i ? second : first, 1, &x, 1, &(hlo_array_spec){.type = HLO_F32});
+  ASSERT_SUCCEEDS(hlo_builder_finish(b, hlo_div(y[0], y[1]), &module, &error));
+  ASSERT_SUCCEEDS(hlo_client_create(CPU, options, &client, &error));
+  ASSERT_SUCCEEDS(hlo_compile(client, module, options, &e, &error));
+  hlo_builder_destroy(b);
+  hlo_module_destroy(module);
+  float one = 1, quotient = 0;
+  ASSERT_SUCCEEDS(hlo_execute(e, 1, (const void *[]){&one}, 1, (void *[]){&quotient}, &error));
+  hlo_executable_destroy(e);
+  hlo_client_destroy(client);
+  return quotient;
+}
+
+Test(cache, binds_an_entrys_custom_calls_to_the_targets_of_each_program) {
+  hlo_custom_target one = {.name = "add", .function = add_own, .user_data = &(float){1}};
+  hlo_custom_target seven = {.name = "add", .function = add_own, .user_data = &(float){7}};
+  cr_expect_eq(quotient_of_calls(&one, &one), 1);  // the calls are merged
+  cr_expect_eq(quotient_of_calls(&seven, &one), 4);
+  cr_expect_eq(list().count, 2);
+  cr_expect_eq(quotient_of_calls(&one, &seven), 0.25F);
+  cr_expect_eq(list().count, 2);
+  one.workspace_bytes = 4096;
+  cr_expect_eq(quotient_of_calls(&one, &seven), 0.25F);
+  one.has_side_effect = true;
+  cr_expect_eq(quotient_of_calls(&one, &seven), 0.25F);
+  cr_expect_eq(list().count, 4);
+}
+
 Test(cache, does_not_load_one_entry_under_anothers_name) {
   cr_assert(works(CPU, 3));
   listing first = list();
