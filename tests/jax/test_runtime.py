@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from agreement import draw
 from catalogue import ANY, c128, f16, f32, i16, i64, u8, u16, u32, u64
+from jax.experimental.layout import Format, Layout
 
 on_host = pytest.mark.skipif(os.environ.get("HLOFUSE_BACKEND") == "opencl", reason="host memory")
 
@@ -41,6 +42,7 @@ def test_it_is_not_the_default_but_can_be_asked_for():
         "print(jax.default_backend(), x.device.platform, x)"
     )
     assert done.stdout == "cpu hlofuse [2. 2.]\n", done.stderr
+    assert "experimental" not in done.stderr
 
 
 def test_an_opencl_device():
@@ -52,6 +54,24 @@ def test_an_opencl_device():
         HLOFUSE_BACKEND="opencl",
     )
     assert done.stdout == "opencl [99.  3.]\n", done.stderr
+
+
+def test_the_disk_cache_keeps_programs_that_call_lapack_or_python(tmp_path):
+    def solve(scale):
+        return python(
+            "def f(a):\n"
+            f"    b = jax.pure_callback(lambda row: row * {scale}, a[0], a[0])\n"
+            "    return jnp.linalg.solve(a, b)[0], jnp.linalg.cholesky(a)[5, 5]\n"
+            "import numpy as np\n"
+            "print(*jax.jit(f)(4 * np.eye(40, dtype='f4')))",
+            JAX_PLATFORMS="hlofuse,cpu",
+            HLOFUSE_BACKEND="cpu",
+            HLOFUSE_CACHE_DIR=str(tmp_path),
+        ).stdout, sorted(entry.stat().st_ino for entry in tmp_path.iterdir())
+
+    (cold, written), (warm, kept) = solve(2), solve(3)
+    assert (cold, warm) == ("2.0 2.0\n", "3.0 2.0\n")
+    assert written and kept == written
 
 
 def test_a_misspelt_backend_is_an_error():
@@ -195,6 +215,33 @@ def test_ahead_of_time_queries():
     assert x.device.memory_stats() is None
     assert jax.profiler.device_memory_profile()
     assert x.on_device_size_in_bytes() == 24
+
+
+def test_a_compiled_function_shows_its_fusions_and_formats():
+    def f(x, key):
+        jax.debug.callback(lambda _: None, x, ordered=True)
+        return jnp.tanh(x) + 1, jax.random.split(key)
+
+    x, key = jnp.ones((2, 3)), jax.random.key(0)
+    compiled = jax.jit(f).lower(x, key).compile()
+    assert " fusion(" in compiled.as_text()
+    assert compiled.output_formats[0] == compiled(x, key)[0].format
+    assert compiled.input_formats[0][0] == x.format
+    on_cpu = jax.jit(jnp.tanh).lower(jax.device_put(x, jax.devices("cpu")[0])).compile()
+    assert "is_scheduled=true" in on_cpu.as_text()
+
+
+def test_only_the_row_major_layout_is_accepted():
+    x = jnp.arange(6.0).reshape(2, 3)
+    rows, columns = (Format(Layout(order), x.sharding) for order in ((0, 1), (1, 0)))
+    np.testing.assert_array_equal(jax.jit(jnp.abs, in_shardings=rows, out_shardings=rows)(x), x)
+    for attempt in (
+        jax.jit(jnp.abs, in_shardings=columns),
+        jax.jit(jnp.abs, out_shardings=columns),
+        partial(jax.device_put, device=columns),
+    ):
+        with pytest.raises(NotImplementedError, match="row-major"):
+            attempt(np.asarray(x))
 
 
 def test_an_exported_function_runs():

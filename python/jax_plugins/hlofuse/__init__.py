@@ -6,7 +6,7 @@ from pathlib import Path
 from jax._src import xla_bridge
 from jax._src.interpreters import mlir
 
-from . import callbacks, linalg, multiply_add
+from . import callbacks, compiled, linalg, multiply_add
 
 PLATFORM = "hlofuse"
 BELOW_CPU = -1  # a priority that leaves JAX's default backend as it was
@@ -31,8 +31,11 @@ def initialize() -> None:
     xla_bridge.register_plugin(
         PLATFORM, priority=BELOW_CPU, library_path=library_path(), options=client_options
     )
+    # JAX opens every backend, so its warning about this one would reach programs that never use it.
+    xla_bridge._backend_factories[PLATFORM].experimental = False
     # JAX has no public switch for this, and otherwise drops every donation with a warning.
     mlir._platforms_with_donation.append(PLATFORM)
     linalg.register(PLATFORM)
     callbacks.register(PLATFORM)
     multiply_add.register(PLATFORM)
+    compiled.register(PLATFORM, library_path(), client_options)

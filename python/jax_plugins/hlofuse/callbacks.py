@@ -30,7 +30,7 @@ class _Frame(ctypes.Structure):
     )
 
 
-class _Error(ctypes.Structure):
+class Error(ctypes.Structure):
     _fields_ = (("status", ctypes.c_int), ("message", ctypes.c_char * 2044))
 
 
@@ -67,7 +67,7 @@ _callbacks: weakref.WeakValueDictionary[int, _Callback] = weakref.WeakValueDicti
 _numbers = itertools.count()
 
 
-@ctypes.CFUNCTYPE(ctypes.c_int, ctypes.POINTER(_Frame), ctypes.POINTER(_Error))
+@ctypes.CFUNCTYPE(ctypes.c_int, ctypes.POINTER(_Frame), ctypes.POINTER(Error))
 def _dispatch(frame: Any, error: Any) -> int:
     try:
         _callbacks[int(frame.contents.config)](frame.contents)
