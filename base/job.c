@@ -18,7 +18,8 @@ hlo_status hlo_job_run(void (*work)(hlo_job *job, void *context), void *context,
   (void)fegetenv(&host_mode);
   (void)fesetenv(FE_DFL_ENV);
 
-  hlo_job job = {.error = error};
+  hlo_error unwanted;
+  hlo_job job = {.error = error ? error : &unwanted};
   attempt(&job, work, context);
   hlo_arena_free(&job.arena);
 

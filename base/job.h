@@ -14,7 +14,7 @@
 
 typedef struct hlo_job {
   hlo_arena arena;
-  hlo_error *error;
+  hlo_error *error;  // never NULL, so code that recurses needs no room for one of its own
   hlo_status status;
   jmp_buf failure;
 } hlo_job;

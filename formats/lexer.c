@@ -47,6 +47,10 @@ void hlo_lexer_fail(const hlo_lexer *in, hlo_token token, hlo_status status, con
                shown, caret, "");
 }
 
+void hlo_lexer_check(const hlo_lexer *in, hlo_token token, hlo_status status) {
+  if (status != HLO_OK) hlo_lexer_fail(in, token, status, "%s", in->job->error->message);
+}
+
 void hlo_lexer_expected(const hlo_lexer *in, const char *what) {
   hlo_lexer_fail(in, in->token, HLO_INVALID_ARGUMENT, "expected %s, found %s", what,
                  in->token.length ? hlo_format(in->job, "'%.*s'", HLO_TOKEN_TEXT(in->token))

@@ -67,7 +67,9 @@ bool hlo_lexer_item(hlo_lexer *in, int64_t index, const char *close);
 // Ends the job with "name:line:column: message", the line, and a caret under `token`.
 _Noreturn void hlo_lexer_fail(const hlo_lexer *in, hlo_token token, hlo_status status,
                               const char *format, ...) HLO_PRINTF(4);
-// The same, for "expected <what>, found <the next token>".
+// The same unless `status` is HLO_OK. The call that gave it must have been passed in->job->error.
+void hlo_lexer_check(const hlo_lexer *in, hlo_token token, hlo_status status);
+// As hlo_lexer_fail, for "expected <what>, found <the next token>".
 _Noreturn void hlo_lexer_expected(const hlo_lexer *in, const char *what);
 
 #endif

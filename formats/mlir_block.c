@@ -12,9 +12,7 @@ static void destroy_builder(void *builder) { hlo_builder_destroy(builder); }
 static void destroy_module(void *module) { hlo_module_destroy(module); }
 
 void hlo_mlir_check_builder(const hlo_mlir_scope *scope, const hlo_lexer *place) {
-  hlo_error cause;
-  hlo_status status = hlo_builder_status(scope->builder, &cause);
-  if (status != HLO_OK) hlo_lexer_fail(place, place->token, status, "%s", cause.message);
+  hlo_lexer_check(place, place->token, hlo_builder_status(scope->builder, scope->job->error));
 }
 
 void hlo_mlir_check_count(const hlo_lexer *place, const char *what, int given, int wanted) {

@@ -15,15 +15,11 @@ static const char *const type_names[] = {[HLO_PRED] = "i1",          [HLO_S8] = 
                                          [HLO_F64] = "f64",          [HLO_C64] = "complex<f32>",
                                          [HLO_C128] = "complex<f64>"};
 
-static void check_shape(const hlo_lexer *place, hlo_status status, const hlo_error *cause) {
-  if (status != HLO_OK) hlo_lexer_fail(place, place->token, status, "%s", cause->message);
-}
-
 static const hlo_shape *array_shape(const hlo_lexer *place, hlo_type type, int rank,
                                     const int64_t *dims) {
   const hlo_shape *shape;
-  hlo_error cause;
-  check_shape(place, hlo_shape_array(&place->job->arena, type, rank, dims, &shape, &cause), &cause);
+  hlo_lexer_check(place, place->token,
+                  hlo_shape_array(&place->job->arena, type, rank, dims, &shape, place->job->error));
   return shape;
 }
 
@@ -80,9 +76,8 @@ static const hlo_shape *read_type(hlo_lexer *in, int depth) {
   hlo_mlir_types parts = {0};
   while (hlo_lexer_item(in, parts.count, ">")) HLO_PUSH(in->job, parts, read_type(in, depth + 1));
   const hlo_shape *shape;
-  hlo_error cause;
-  check_shape(&place, hlo_shape_tuple(&in->job->arena, parts.count, parts.at, &shape, &cause),
-              &cause);
+  hlo_lexer_check(in, place.token,
+                  hlo_shape_tuple(&in->job->arena, parts.count, parts.at, &shape, in->job->error));
   return shape;
 }
 

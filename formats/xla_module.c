@@ -145,9 +145,7 @@ static hlo_op *read_instruction(hlo_lexer *in, reader *r) {
   if (!is_leaf) result->op = hlo_xla_build(&instruction);
   hlo_xla_check_attributes(&instruction);
 
-  hlo_error cause;
-  if (hlo_builder_status(b, &cause) != HLO_OK)
-    hlo_lexer_fail(in, opcode, cause.status, "%s", cause.message);
+  hlo_lexer_check(in, opcode, hlo_builder_status(b, in->job->error));
   check_shape(&instruction.place, result->op->shape, shape);
   for (int id = first_new; label && id < b->module->op_count; id++)
     b->module->ops[id]->label = label;
@@ -195,9 +193,7 @@ static void read_computation(hlo_lexer *in, reader *r, const char *title) {
   if (is_entry) hlo_xla_read_donations(&r->header, root);
 
   hlo_module *module;
-  hlo_error cause;
-  if (hlo_builder_finish(r->builder, root, &module, &cause) != HLO_OK)
-    hlo_lexer_fail(in, name, cause.status, "%s", cause.message);
+  hlo_lexer_check(in, name, hlo_builder_finish(r->builder, root, &module, job->error));
   hlo_job_adopt(job, destroy_module, module);
   define(in, &r->computations, name, module);
   if (is_entry) r->entry = module;

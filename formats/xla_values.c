@@ -81,8 +81,7 @@ static void read_layout(hlo_lexer *in, int rank, hlo_xla_layout *layout) {
   hlo_lexer_expect(in, "}");
 }
 
-static hlo_status read_array_shape(hlo_lexer *in, hlo_arena *arena, const hlo_shape **out,
-                                   hlo_error *cause) {
+static hlo_status read_array_shape(hlo_lexer *in, hlo_arena *arena, const hlo_shape **out) {
   if (!hlo_xla_at_shape(in)) hlo_lexer_expected(in, "a shape such as f32[2,3]");
   hlo_token name = hlo_lexer_take(in);
   hlo_type type = hlo_type_from_name(hlo_format(in->job, "%.*s", HLO_TOKEN_TEXT(name)));
@@ -96,14 +95,13 @@ static hlo_status read_array_shape(hlo_lexer *in, hlo_arena *arena, const hlo_sh
       hlo_lexer_fail(in, in->token, HLO_UNSUPPORTED, "dynamic shapes are not supported");
     HLO_PUSH(in->job, dims, hlo_lexer_integer(in));
   }
-  return hlo_shape_array(arena, type, dims.count, dims.at, out, cause);
+  return hlo_shape_array(arena, type, dims.count, dims.at, out, in->job->error);
 }
 
 static const hlo_shape *read_shape(hlo_lexer *in, hlo_arena *arena, hlo_xla_layout *layout,
                                    int depth) {
   hlo_token start = in->token;
   const hlo_shape *shape;
-  hlo_error cause;
   hlo_status status;
   if (hlo_lexer_accept(in, "(")) {
     if (depth == HLO_MAX_DEPTH)
@@ -111,11 +109,11 @@ static const hlo_shape *read_shape(hlo_lexer *in, hlo_arena *arena, hlo_xla_layo
     HLO_LIST(const hlo_shape *) parts = {0};
     while (hlo_lexer_item(in, parts.count, ")"))
       HLO_PUSH(in->job, parts, read_shape(in, arena, layout, depth + 1));
-    status = hlo_shape_tuple(arena, parts.count, parts.at, &shape, &cause);
+    status = hlo_shape_tuple(arena, parts.count, parts.at, &shape, in->job->error);
   } else {
-    status = read_array_shape(in, arena, &shape, &cause);
+    status = read_array_shape(in, arena, &shape);
   }
-  if (status != HLO_OK) hlo_lexer_fail(in, start, status, "%s", cause.message);
+  hlo_lexer_check(in, start, status);
   if (shape->type != HLO_TUPLE) read_layout(in, shape->rank, layout);
   return shape;
 }

@@ -195,10 +195,14 @@ static const hlo_module *simplify_module(hlo_job *job, const hlo_module *module,
   return hlo_draft_finish(s.draft, root);
 }
 
-const hlo_module *hlo_simplify(hlo_job *job, const hlo_module *module, bool fast_math) {
+void hlo_check_inlined_size(hlo_job *job, const hlo_module *module) {
   if (inlined_ops(module, 0) > MAX_INLINED_OPS)
     hlo_job_fail(job, HLO_UNSUPPORTED, "inlining the calls of '%s' would add more than %d ops",
                  module->name, MAX_INLINED_OPS);
+}
+
+const hlo_module *hlo_simplify(hlo_job *job, const hlo_module *module, bool fast_math) {
+  hlo_check_inlined_size(job, module);
   hlo_simplification shared = {.unit = {.job = job, .fast_math = fast_math}};
   return simplify_module(job, module, &shared);
 }

@@ -59,10 +59,9 @@ static void verify_module(hlo_job *job, hlo_map *seen, const hlo_module *module)
     const hlo_op *op = module->ops[id];
     if (!op || op->id != id || (unsigned)op->opcode >= HLO_OPCODE_COUNT || !op->shape)
       hlo_job_fail(job, HLO_INVALID_ARGUMENT, "'%s': op %d is malformed", module->name, id);
-    hlo_error cause;
-    if (verify_op(&job->arena, module, op, &cause) != HLO_OK)
-      hlo_job_fail(job, cause.status, "'%s': %s.%d: %s", module->name,
-                   hlo_op_table[op->opcode].name, id, cause.message);
+    if (verify_op(&job->arena, module, op, job->error) != HLO_OK)
+      hlo_job_fail(job, job->error->status, "'%s': %s.%d: %s", module->name,
+                   hlo_op_table[op->opcode].name, id, job->error->message);
     for (int i = 0; i < op->callee_count; i++) verify_module(job, seen, op->callees[i]);
     parameter_count += op->opcode == HLO_OP_PARAMETER;
   }

@@ -90,6 +90,8 @@ static void help(hlo_pool *pool, int thread) {
       idle_since = omp_get_wtime();
     }
   }
+  // With the load before the pool is freed, this shows ThreadSanitizer what OpenMP's barrier does.
+  atomic_fetch_add(&pool->sleepers, 1);
 }
 
 static void *hold_team(void *argument) {
@@ -125,6 +127,7 @@ void hlo_pool_destroy(hlo_pool *pool) {
     atomic_store(&pool->stopping, true);
     for (int i = 1; i < pool->threads; i++) sem_post(&pool->wake);
     pthread_join(pool->team, NULL);
+    (void)atomic_load(&pool->sleepers);
   }
   free(pool);
 }
