@@ -56,6 +56,8 @@ static void open_client(hlo_job *job, void *context) {
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "vectors cannot have %d bits", o->options->vector_bits);
   o->client = hlo_client_retain(hlo_job_require(job, calloc(1, sizeof *o->client)));
   o->client->threads = o->options->threads ? o->options->threads : hlo_default_threads();
+  if (o->options->lapack)
+    o->client->lapack = hlo_job_keep_text(job, &o->client->arena, o->options->lapack);
   o->client->device = open_device(job, o, &o->client->arena);
   o->client->device->cache = hlo_open_client_cache(job, o->options, &o->client->arena);
 }

@@ -11,6 +11,7 @@ struct hlo_client {
   hlo_arena arena;
   hlo_device *device;
   int threads;                                 // that a library on the host may use
+  const char *lapack;                          // NULL for the default
   _Atomic(struct hlo_named_target *) targets;  // of custom calls
   const struct hlo_transport *transport;       // NULL for a lone replica
 };

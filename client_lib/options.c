@@ -20,7 +20,9 @@ hlo_status hlo_options_create(hlo_options **out, hlo_error *error) {
 }
 
 void hlo_options_destroy(hlo_options *options) {
-  if (options) free(options->cache_folder);
+  if (!options) return;
+  free(options->cache_folder);
+  free(options->lapack);
   free(options);
 }
 
@@ -48,13 +50,22 @@ void hlo_options_set_fusion(hlo_options *options, bool enabled) {
   if (options) options->fusion = enabled;
 }
 
+static hlo_status set_text(char **field, const char *text, hlo_error *error) {
+  char *copy = text ? strdup(text) : NULL;
+  if (text && !copy) return hlo_fail(error, HLO_OUT_OF_MEMORY, "out of memory");
+  free(*field);
+  *field = copy;
+  return HLO_OK;
+}
+
+hlo_status hlo_options_set_lapack(hlo_options *options, const char *path, hlo_error *error) {
+  HLO_REQUIRE(options, error);
+  return set_text(&options->lapack, path, error);
+}
+
 hlo_status hlo_options_set_cache_dir(hlo_options *options, const char *folder, hlo_error *error) {
   HLO_REQUIRE(options, error);
-  char *copy = folder ? strdup(folder) : NULL;
-  if (folder && !copy) return hlo_fail(error, HLO_OUT_OF_MEMORY, "out of memory");
-  free(options->cache_folder);
-  options->cache_folder = copy;
-  return HLO_OK;
+  return set_text(&options->cache_folder, folder, error);
 }
 
 void hlo_options_set_cache_bytes(hlo_options *options, int64_t bytes) {

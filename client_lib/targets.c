@@ -74,7 +74,7 @@ static const hlo_custom *bind_call(hlo_job *job, const resolver *r, const hlo_cu
     target->config = old->target.config;
     target->has_side_effect |= old->target.has_side_effect;
   }
-  if (!is_bound(target)) hlo_lapack_bind(job, custom, r->client->threads, r->owner);
+  if (!is_bound(target)) hlo_lapack_bind(job, custom, r->client, r->owner);
   if (!is_bound(target))
     hlo_job_fail(job, HLO_UNSUPPORTED,
                  "the custom call '%s' is not supported: no target of that name is registered",
@@ -109,7 +109,7 @@ static bool may_call_from(const hlo_op *op) {
 }
 
 static bool goes_to_lapack(hlo_job *job, const resolver *r, const hlo_op *op) {
-  return r->client->device->has_routines && hlo_lapack_speeds_up(job, op);
+  return r->client->device->has_routines && hlo_lapack_speeds_up(job, r->client, op);
 }
 
 static hlo_op *on_lapack(hlo_draft draft, resolver *r, const hlo_op *op) {

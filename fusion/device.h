@@ -13,7 +13,7 @@
 struct hlo_options {
   int threads, vector_bits, device;
   bool profiling, fast_math, fusion;
-  char *cache_folder;  // NULL: the environment's
+  char *cache_folder, *lapack;  // NULL: the environment's
   int64_t cache_bytes;
 };
 

@@ -225,13 +225,13 @@ static void share_out(batch *b, int threads) {
   b->library_threads = is_shared || work < FEWEST_THREADED ? 1 : threads;
 }
 
-void hlo_lapack_bind(hlo_job *job, hlo_custom *custom, int threads, hlo_arena *owner) {
+void hlo_lapack_bind(hlo_job *job, hlo_custom *custom, const hlo_client *client, hlo_arena *owner) {
   const hlo_solver *solver = hlo_solver_find(custom->target.name, custom->target.config);
   if (!solver) return;
   batch *b = HLO_NEW_IN(job, owner, batch, 1);
   b->solver = solver;
   check_shapes(job, custom, b);
-  b->lapack = hlo_lapack_load(job);
+  b->lapack = hlo_lapack_load(job, client->lapack);
   if (!b->lapack.handle)
     hlo_job_fail(job, HLO_UNSUPPORTED,
                  "%s needs LAPACK: install OpenBLAS, or set HLOFUSE_LAPACK (%s)", solver->name,
@@ -253,7 +253,7 @@ void hlo_lapack_bind(hlo_job *job, hlo_custom *custom, int threads, hlo_arena *o
   b->count = result_bytes != 0;
   for (int d = 0; d < s->batch_rank; d++) b->count *= a->dims[d];
   query_workspace(b);
-  share_out(b, threads);
+  share_out(b, client->threads);
   custom->uses_helpers = b->lane_count > 1;
   custom->target.function = run;
   custom->target.user_data = b;

@@ -11,8 +11,8 @@ static void *find(hlo_job *job, void *handle, const char *name) {
   return address ? address : dlsym(handle, hlo_format(job, "scipy_%s", name));
 }
 
-hlo_lapack hlo_lapack_load(hlo_job *job) {
-  const char *chosen = secure_getenv("HLOFUSE_LAPACK");
+hlo_lapack hlo_lapack_load(hlo_job *job, const char *path) {
+  const char *chosen = path ? path : secure_getenv("HLOFUSE_LAPACK");
   int mode = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE;
   void *handle = dlopen(chosen && *chosen ? chosen : "liblapack.so.3", mode);
   if (!handle) return (hlo_lapack){.failure = hlo_format(job, "%s", dlerror())};

@@ -12,7 +12,8 @@ typedef struct hlo_lapack {
   void (*set_threads)(int);
 } hlo_lapack;
 
-hlo_lapack hlo_lapack_load(hlo_job *job);
+// `path` is as in hlo_options_set_lapack.
+hlo_lapack hlo_lapack_load(hlo_job *job, const char *path);
 // The routine with a name such as "getrf", for this element type. Ends the job if there is none.
 void *hlo_lapack_find(hlo_job *job, const hlo_lapack *lapack, hlo_type type, const char *name);
 

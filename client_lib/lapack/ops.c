@@ -73,13 +73,13 @@ hlo_op *hlo_qr(hlo_op *a, bool full) {
   return hlo_qr_with_gradient(a, hlo_tuple(b, 2, (hlo_op *[]){q, resized(r, rank - 2, inner)}));
 }
 
-bool hlo_lapack_speeds_up(hlo_job *job, const hlo_op *op) {
+bool hlo_lapack_speeds_up(hlo_job *job, const hlo_client *client, const hlo_op *op) {
   if (op->opcode != HLO_OP_CHOLESKY && op->opcode != HLO_OP_TRIANGULAR_SOLVE) return false;
   const hlo_shape *a = op->operands[0]->shape;
   const int64_t *result = op->shape->dims + a->rank - 2;
   int64_t n = a->dims[a->rank - 1];
   return n > MOST_EXPANDED_ROWS && op->shape->element_count && hlo_lapack_can_count(n, n) &&
-         hlo_lapack_can_count(result[0], result[1]) && hlo_lapack_load(job).handle;
+         hlo_lapack_can_count(result[0], result[1]) && hlo_lapack_load(job, client->lapack).handle;
 }
 
 hlo_op *hlo_lapack_replacement(const hlo_op *op) {

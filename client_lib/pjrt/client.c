@@ -5,6 +5,17 @@
 
 #include "client_lib/pjrt/plugin.h"
 
+static pjrt_error *read_lapack(const pjrt_named_value *option, pjrt_client *c) {
+  if (option->kind != PJRT_STRING)
+    return pjrt_fail(HLO_INVALID_ARGUMENT, "the option `lapack` must be a path");
+  char *path = strndup(option->string.at, option->string.length);
+  if (!path) return pjrt_out_of_memory();
+  hlo_error cause;
+  hlo_status status = hlo_options_set_lapack(c->options, path, &cause);
+  free(path);
+  return pjrt_check(status, &cause);
+}
+
 // Hosts add options of their own, so an unknown name is no error.
 static pjrt_error *read_option(const pjrt_named_value *option, pjrt_client *c) {
   bool is_int = option->kind == PJRT_INT && option->integer >= -1 && option->integer <= INT_MAX;
@@ -23,6 +34,8 @@ static pjrt_error *read_option(const pjrt_named_value *option, pjrt_client *c) {
     if (option->kind != PJRT_BOOL)
       return pjrt_fail(HLO_INVALID_ARGUMENT, "the option `fast_math` must be a boolean");
     hlo_options_set_fast_math(c->options, option->flag);
+  } else if (pjrt_text_is(option->name, "lapack")) {
+    return read_lapack(option, c);
   }
   return NULL;
 }

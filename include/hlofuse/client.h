@@ -31,6 +31,10 @@ HLO_API void hlo_options_set_vector_bits(hlo_options *options, int bits);
 HLO_API void hlo_options_set_device(hlo_options *options, int device);
 // Client: times each kernel, for hlo_executable_profile and hlo_executable_device_seconds.
 HLO_API void hlo_options_set_profiling(hlo_options *options, bool enabled);
+// Client: the LAPACK library to load when a program first needs one. The path is copied. NULL, the
+// default, means $HLOFUSE_LAPACK or else liblapack.so.3.
+HLO_API HLO_MUST_USE hlo_status hlo_options_set_lapack(hlo_options *options, const char *path,
+                                                       hlo_error *error);
 // Compile: lets results differ from op-by-op rounding, and in NaNs and signs of zero.
 HLO_API void hlo_options_set_fast_math(hlo_options *options, bool enabled);
 // Compile: off gives each op a kernel of its own, to measure what fusion is worth.

@@ -74,6 +74,14 @@ def test_the_disk_cache_keeps_programs_that_call_lapack_or_python(tmp_path):
     assert written and kept == written
 
 
+def test_child_processes_inherit_no_setting():
+    done = python(
+        "import os\nbefore = set(os.environ)\njax.devices('hlofuse')\n"
+        "print([name for name in set(os.environ) - before if 'HLOFUSE' in name])"
+    )
+    assert done.stdout == "[]\n", done.stderr
+
+
 def test_a_misspelt_backend_is_an_error():
     done = python("jax.devices()", JAX_PLATFORMS="hlofuse", HLOFUSE_BACKEND="gpu")
     assert done.returncode == 1

@@ -23,6 +23,7 @@ def client_options() -> dict[str, str | int | bool]:
         "backend": os.environ.get("HLOFUSE_BACKEND") or "cpu",
         "device": int(os.environ.get("HLOFUSE_DEVICE") or -1),
         "fast_math": os.environ.get("HLOFUSE_FAST_MATH") == "1",
+        "lapack": os.environ.get("HLOFUSE_LAPACK") or linalg.scipy_lapack(),
         f"target:{callbacks.TARGET}": callbacks.function_address(),
     }
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -48,6 +49,7 @@ def _fused_text(library_path: str, settings: dict[str, Any], program: bytes) -> 
         options = make("options", "hlo_options_create")
         library.hlo_options_set_device(options, settings["device"])
         library.hlo_options_set_fast_math(options, ctypes.c_bool(settings["fast_math"]))
+        call("hlo_options_set_lapack", options, os.fsencode(settings["lapack"]))
         client = make("client", "hlo_client_create", _BACKENDS[settings["backend"]], options)
         target = _Target(name=callbacks.TARGET.encode(), function=callbacks.function_address())
         call("hlo_client_register_target", client, ctypes.byref(target))

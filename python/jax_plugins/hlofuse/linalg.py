@@ -2,7 +2,6 @@
 
 import importlib.machinery
 import importlib.util
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -89,18 +88,16 @@ def _lower(rule: Callable[..., Arrays], ctx: Any, *operands: Any, **parameters: 
     return mlir.lower_fun(partial(rule, shapes))(ctx, *operands, **parameters)
 
 
-def _choose_lapack() -> None:
-    """Names SciPy's LAPACK by a module that links to it, and loads neither."""
+def scipy_lapack() -> str:
+    """Names SciPy's LAPACK by a module that links to it, and loads neither. Empty without one."""
     scipy = importlib.util.find_spec("scipy")
     roots = scipy.submodule_search_locations if scipy else None
     folders = [f"{root}/linalg" for root in roots or []]
     module = importlib.machinery.PathFinder.find_spec("cython_lapack", folders)
-    if module and module.origin:
-        os.environ.setdefault("HLOFUSE_LAPACK", module.origin)
+    return (module and module.origin) or ""
 
 
 def register(platform: str) -> None:
-    _choose_lapack()
     rules: dict[Any, Callable[..., Arrays]] = {
         primitives.eigh_p: _eigh,
         primitives.svd_p: _svd,
