@@ -40,7 +40,7 @@ hlo_bytes hlo_save_calls(hlo_job *job, const hlo_program *program, hlo_call_list
 const hlo_kept_call *hlo_load_calls(hlo_job *job, hlo_bytes saved, const hlo_call_list *list,
                                     hlo_arena *owner) {
   int count = (int)(saved.size / sizeof(int));
-  if (count == 1) return NULL;
+  if (!list->customs.at || count == 1) return NULL;  // it had no call, or none was needed
   const int *at = memcpy(HLO_NEW_IN(job, owner, int, count), saved.at, saved.size);
   const int *end = at + count;
   int launch_count = *at++;
