@@ -159,7 +159,7 @@ static const hlo_module *resolved(hlo_job *job, resolver *r, const hlo_module *m
 
 const hlo_module *hlo_resolve_calls(hlo_job *job, const hlo_client *client,
                                     const hlo_module *module, hlo_arena *owner) {
-  hlo_check_inlined_size(job, module);  // here, ahead of every pass and the reference evaluator
+  hlo_check_limits(job, module);  // here, ahead of every pass and the reference evaluator
   module = hlo_lower_collectives(job, module, client->transport, owner);
   return resolved(job, &(resolver){.client = client, .owner = owner}, module);
 }

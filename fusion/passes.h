@@ -20,8 +20,8 @@ const hlo_module *hlo_lower_types(hlo_job *job, const hlo_module *module);
 // The result has no calls, arrays for parameters, and an array or a flat tuple for its root. The
 // later passes rely on that.
 const hlo_module *hlo_simplify(hlo_job *job, const hlo_module *module, bool fast_math);
-// Ends the job if the module is too large to walk each callee once for each use.
-void hlo_check_inlined_size(hlo_job *job, const hlo_module *module);
+// Ends the job if the module has too many ops with its calls inlined, or too large an array.
+void hlo_check_limits(hlo_job *job, const hlo_module *module);
 // Wraps the recurrences of a simplified module in fusions, where that pays.
 const hlo_module *hlo_fuse_loops(hlo_job *job, const hlo_module *module);
 // Collapses each maximal unary chain of two or more links into one op.

@@ -5,12 +5,8 @@
 
 #include "fusion/passes.h"
 
-enum {
-  // Calls that nest can double the op count at each level. This many take about a gigabyte.
-  MAX_INLINED_OPS = 1 << 21,
-  // Larger constants are told apart by address, so that inlining one often stays cheap.
-  MAX_COMPARED_BYTES = 1024,
-};
+// Larger constants are told apart by address, so that inlining one often stays cheap.
+enum { MAX_COMPARED_BYTES = 1024 };
 
 // ---- Common subexpressions
 
@@ -84,16 +80,6 @@ hlo_op *hlo_simplified_constant(hlo_simplifier *s, const hlo_shape *shape, const
 
 static bool means_call(const hlo_op *op) {
   return op->opcode == HLO_OP_CALL || op->opcode == HLO_OP_CHAIN || op->opcode == HLO_OP_FUSION;
-}
-
-// The ops of the module's callees, once for each use, counted no further than just past the limit.
-static int64_t inlined_ops(const hlo_module *module, int64_t so_far) {
-  for (int id = 0; id < module->op_count && so_far <= MAX_INLINED_OPS; id++) {
-    const hlo_op *op = module->ops[id];
-    for (int i = 0; i < op->callee_count; i++)
-      so_far = inlined_ops(op->callees[i], so_far + op->callees[i]->op_count);
-  }
-  return so_far;
 }
 
 // One activation of a module.
@@ -195,14 +181,8 @@ static const hlo_module *simplify_module(hlo_job *job, const hlo_module *module,
   return hlo_draft_finish(s.draft, root);
 }
 
-void hlo_check_inlined_size(hlo_job *job, const hlo_module *module) {
-  if (inlined_ops(module, 0) > MAX_INLINED_OPS)
-    hlo_job_fail(job, HLO_UNSUPPORTED, "inlining the calls of '%s' would add more than %d ops",
-                 module->name, MAX_INLINED_OPS);
-}
-
 const hlo_module *hlo_simplify(hlo_job *job, const hlo_module *module, bool fast_math) {
-  hlo_check_inlined_size(job, module);
+  hlo_check_limits(job, module);
   hlo_simplification shared = {.unit = {.job = job, .fast_math = fast_math}};
   return simplify_module(job, module, &shared);
 }

@@ -103,16 +103,10 @@ class Limits(unittest.TestCase):
         self.refuses(function("", type=f"tensor<{1 << 32}x{1 << 32}xf32>"), "too large")
         self.refuses(entry(f"x = f32[{1 << 62}] parameter(0)"), "too large")
 
-    def test_scratch_whose_sum_overflows(self):
-        n = 1 << 30
-        lines = [f"x0 = f32[{n},{n}] iota(), iota_dimension=0"]
-        dot = "lhs_contracting_dims={1}, rhs_contracting_dims={0}"
-        lines += [f"x{i + 1} = f32[{n},{n}] dot(x{i}, x{i // 2}), {dot}" for i in range(12)]
-        lines += [
-            "z = f32[] constant(0)",
-            "r = f32[] reduce(x12, z), dimensions={0,1}, to_apply=add",
-        ]
-        self.refuses("HloModule m\n" + ADD + entry("\n".join(lines)), "over 2\\^63 bytes")
+    def test_an_array_that_no_process_can_address(self):
+        program = "x = u8[{0}] parameter(0)\ny = u8[{0}] negate(x)"
+        self.compiles(entry(program.format(1 << 48)))
+        self.refuses(entry(program.format((1 << 48) + 1)), "too large to compile")
 
     def test_a_huge_splat_takes_no_memory_until_it_is_a_result(self):
         huge = f"tensor<{1 << 40}xf32>"
