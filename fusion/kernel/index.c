@@ -33,10 +33,17 @@ static int64_t floor_div(int64_t a, int64_t b) { return a / b - (a % b < 0); }
 static int64_t lower(int64_t a, int64_t b) { return a < b ? a : b; }
 static int64_t higher(int64_t a, int64_t b) { return a > b ? a : b; }
 
+// A coefficient can be a product of two strides, and bounds made from a wrapped one would be false.
+static int64_t narrow(const sum *s, __int128 x) {
+  if (x > INT64_MAX || x < -INT64_MAX)
+    hlo_job_fail(s->f->unit->job, HLO_UNSUPPORTED, "an array is too large for 64-bit indexing");
+  return (int64_t)x;
+}
+
 static void add_atom(sum *s, int64_t coefficient, hlo_value *atom) {
   for (int i = 0; i < s->terms.count; i++) {
     if (s->terms.at[i].atom != atom) continue;
-    s->terms.at[i].coefficient += coefficient;
+    s->terms.at[i].coefficient = narrow(s, (__int128)s->terms.at[i].coefficient + coefficient);
     return;
   }
   HLO_PUSH(s->f->unit->job, s->terms, (term){0});
@@ -51,9 +58,9 @@ static void accumulate(sum *s, int64_t factor, hlo_value *x) {
     add_atom(s, factor, x);
     return;
   }
-  s->constant += factor * (int64_t)x->bits;
+  s->constant = narrow(s, s->constant + (__int128)factor * (int64_t)x->bits);
   for (int i = 0; i < x->operand_count; i++)
-    add_atom(s, factor * x->coefficients[i], x->operands[i]);
+    add_atom(s, narrow(s, (__int128)factor * x->coefficients[i]), x->operands[i]);
 }
 
 static sum expand(hlo_value *x) {
