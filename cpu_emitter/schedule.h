@@ -18,6 +18,6 @@ enum { HLO_CPU_BLOCK_BYTES = 1 << 20 };
 
 // Its context is an hlo_cpu.
 hlo_scheduler hlo_cpu_schedule;
-hlo_schedule hlo_cpu_schedule_product(hlo_product product, const hlo_cpu *cpu);
+hlo_schedule hlo_cpu_schedule_product(hlo_product x, const hlo_cpu *cpu);
 
 #endif

@@ -151,6 +151,17 @@ static hlo_op *convolve_phase(convolution c, const phases *p, int phase, const i
   return build(&c);
 }
 
+// `taps` counts row-major over the window.
+static bool is_over_hole(const convolution *c, const phases *p, int phase, int64_t taps) {
+  for (int i = c->rank - SPATIAL - 1; i >= 0; i--) {
+    int64_t size = c->lists[HLO_WINDOW_SIZES][i], tap = taps % size;
+    if (c->lists[HLO_WINDOW_REVERSAL][i]) tap = size - 1 - tap;
+    if (tap % p->spacing[i] != first_tap(p, phase, i)) return true;
+    taps /= size;
+  }
+  return false;
+}
+
 // What the taps over holes add, for each phase and feature: zero, or NaN if a weight is not finite.
 static hlo_op *products_with_holes(const convolution *c, const phases *p) {
   const int64_t *by = c->lists[HLO_CONVOLUTION_KERNEL_DIMS];
@@ -166,15 +177,10 @@ static hlo_op *products_with_holes(const convolution *c, const phases *p) {
     dims[i] = kernel->shape->dims[along];
     if (i < c->rank - 1) tap_count *= dims[i];
   }
-  uint8_t *is_hole = HLO_NEW(c->d.job, uint8_t, p->count *tap_count);
-  for (int64_t at = 0; at < p->count * tap_count; at++) {
-    int64_t rest = at;
-    for (int i = c->rank - SPATIAL - 1; i >= 0; rest /= dims[1 + i--]) {
-      int64_t tap = rest % dims[1 + i];
-      if (c->lists[HLO_WINDOW_REVERSAL][i]) tap = dims[1 + i] - 1 - tap;
-      is_hole[at] |= tap % p->spacing[i] != first_tap(p, (int)(at / tap_count), i);
-    }
-  }
+  uint8_t *is_hole = HLO_NEW(c->d.job, uint8_t, tap_count * p->count);
+  for (int phase = 0; phase < p->count; phase++)
+    for (int64_t tap = 0; tap < tap_count; tap++)
+      is_hole[phase * tap_count + tap] = is_over_hole(c, p, phase, tap);
   int64_t in_order[HLO_MAX_RANK];
   moving(c->rank, 0, 0, in_order);
   hlo_op *mask = hlo_constant(b, HLO_PRED, c->rank - 1, dims, is_hole);

@@ -66,11 +66,11 @@ static int gather_cost(const planner *p, const hlo_value *reduction, int axis) {
 static int term_cost(const planner *p, const hlo_value *root, uint64_t axes) {
   bool *needed = HLO_NEW(p->job, bool, p->stages->graph->values.count);
   needed[root->id] = true;
-  int cost = 0;
+  int cost = 1;
   for (int i = p->values.count - 1; i >= 0; i--) {
     const hlo_value *x = p->values.at[i];
     if (!needed[x->id] || (x != root && !(x->axes & axes))) continue;
-    cost += hlo_ir_cost(x);
+    if (x != root) cost += hlo_ir_cost(x);
     for (int k = 0; k < x->operand_count; k++) needed[x->operands[k]->id] = true;
   }
   return cost;
