@@ -55,13 +55,13 @@ USES = {
 }
 
 
-def hlo_calls(depth, use, twice, core="f32[] sine(x)"):
+def hlo_calls(depth, use, twice, core="f32[] add(one, one)"):
     start = "x = f32[] parameter(0)\none = f32[] constant(1)\n"
     test = "p = pred[] compare(x, one), direction=LT\n"
     text = f"HloModule m\nsmall {{\n{start}ROOT {test}}}\nf0 {{\n{start}ROOT r = {core}\n}}\n"
     for i in range(1, depth + 1):
         op = USES[use].replace("=F", f"=f{i - 1}")
-        first = op.replace("X", "x") if twice else "f32[] add(x, one)"
+        first = op.replace("X", "x") if twice else "f32[] sine(x)"
         body = f"{start}{test}s = {first}\nROOT r = {op.replace('X', 's')}"
         text += entry(body) if i == depth else f"f{i} {{\n{body}\n}}\n"
     return text
@@ -79,7 +79,7 @@ class Limits(unittest.TestCase):
     def hlofuse(self, text, verb, *options):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "program")
-            path.write_text(text)
+            path.write_bytes(text if isinstance(text, bytes) else text.encode())
             command = [HLOFUSE, verb, path, "--threads", "1", *options]
             return subprocess.run(command, preexec_fn=cap, capture_output=True, text=True)
 
@@ -140,11 +140,16 @@ class Limits(unittest.TestCase):
         self.refuses(function(f"%r = call @main(%x) : ({T}) -> {T}"), "itself|recurs")
         for use in USES:
             with self.subTest(use):
-                self.compiles(hlo_calls(120, use, twice=False))
+                deep = hlo_calls(120, use, twice=False)
+                self.compiles(deep)
+                done = self.hlofuse(deep, "bench", "--runs", "1", "--backend", "reference")
+                self.assertEqual(done.returncode, 0, done.stderr)
                 self.refuses(hlo_calls(10000, use, twice=False), "nest")
 
     def test_calls_that_double_at_each_level(self):
         self.refuses(mlir_calls(60, twice=True), "more than")
+        bytecode = Path(__file__).parent / "fuzz/corpus/bytecode/doubling-calls.mlirbc"
+        self.refuses(bytecode.read_bytes(), "more than")
         cores = (
             "f32[] sine(x)",
             'f32[] custom-call(x), custom_call_target="f"',

@@ -22,7 +22,7 @@ typedef struct hlo_options hlo_options;
 HLO_API HLO_MUST_USE hlo_status hlo_options_create(hlo_options **out, hlo_error *error);
 HLO_API void hlo_options_destroy(hlo_options *options);
 // Client: the most CPU threads that one call uses, the caller's included, up to HLO_MAX_THREADS.
-// 0: OpenMP's default, which is OMP_NUM_THREADS or else one for each core.
+// 0: the default, which is OMP_NUM_THREADS or else one for each usable core.
 enum { HLO_MAX_THREADS = 1024 };
 HLO_API void hlo_options_set_threads(hlo_options *options, int threads);
 // Client: the widest CPU vectors to use. 256 gives AVX2 code on an AVX-512 host. 0: the host's.

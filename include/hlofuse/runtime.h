@@ -27,7 +27,7 @@ typedef struct hlo_compiled {
 // alone.
 typedef struct hlo_threads hlo_threads;
 
-// `count` includes the caller's; 0 means OpenMP's default. NULL if it is negative or memory is
+// `count` includes the caller's; 0 means a client's default. NULL if it is negative or memory is
 // short.
 hlo_threads *hlo_threads_create(int count);
 void hlo_threads_destroy(hlo_threads *threads);
