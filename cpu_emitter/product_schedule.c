@@ -176,7 +176,8 @@ static bool packs_right(const planner *p) {
 static int pack_right(planner *p) {
   const hlo_product *x = &p->product;
   hlo_value *transposed = read_along(p, x->right, x->term, x->column);
-  if (!transposed) {
+  // A run takes whole squares in the panels, so very short ones would be mostly padding.
+  if (!transposed || 2 * p->terms < p->lanes) {
     hlo_stage *panels = add_stage(p, x->right);
     add(p, panels, x->column, p->tile.columns, HLO_SERIAL);
     add_terms(p, panels);

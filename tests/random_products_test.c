@@ -168,6 +168,18 @@ Test(random_products, attention_needs_scratch_in_step_with_its_tokens) {
   cr_assert_leq(bytes[1], 2 * bytes[0]);
 }
 
+Test(random_products, very_short_runs_of_a_transposed_factor_are_packed_densely) {
+  trial *t = trial_create(0, "product");
+  int64_t left[] = {2, 384, 2}, right[] = {384, 256, 2};
+  hlo_dot_config config = {.lhs_contracting = {2, (int64_t[]){1, 2}},
+                           .rhs_contracting = {2, (int64_t[]){0, 2}}};
+  hlo_op *x = trial_parameter(t, HLO_S32, 3, left, NULL);
+  trial_result(t, hlo_dot_general(x, trial_parameter(t, HLO_S32, 3, right, NULL), &config), "sums");
+  trial_compare(t, trial_run(t, &(backend){HLO_BACKEND_CPU, .threads = 2}),
+                trial_run(t, &(backend){.kind = HLO_BACKEND_REFERENCE}), TRIAL_BIT_FOR_BIT);
+  trial_destroy(t);
+}
+
 // Very long runs of terms need the most levels of sums. The product is too large to run.
 Test(random_products, the_deepest_sum_fits_the_workspace_of_a_thread) {
   trial *t = trial_create(0, "product");

@@ -8,7 +8,7 @@
 typedef struct hlo_pool hlo_pool;
 
 // The most memory that a kernel may ask for on each thread, beyond its stack. A matrix product
-// needs up to three levels of sums and its panels, each of a little over 256 KiB.
+// needs up to three levels of sums and its panels, about 256 KiB each before padding.
 enum { HLO_WORKSPACE_BYTES = 2 << 20, HLO_WORKSPACE_ALIGNMENT = 64 };
 
 // Runs tasks `first` to `end` - 1 of a kernel, and at least one. `workspace` is the thread's own.
