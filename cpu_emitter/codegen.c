@@ -90,6 +90,18 @@ static LLVMValueRef call_if_needed(hlo_codegen *g, const hlo_value *x) {
   return hlo_codegen_join(g, &fork, mixed, usual);
 }
 
+// Left alone, LLVM keeps an epilogue's constants in registers through a product's inner loop, and
+// spills the sums: a GELU then doubles the time. So an empty statement claims them all.
+static LLVMValueRef vacate_registers(hlo_codegen *g) {
+  hlo_text claims = {.job = g->job};
+  for (int i = 0; i < hlo_cpu_vector_registers(g->cpu); i++)
+    hlo_print(&claims, "%s~{%s%d}", i ? "," : "", g->cpu->x86 ? "xmm" : "q", i);
+  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(g->context), NULL, 0, false);
+  LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, claims.chars, claims.length, true, false,
+                                          LLVMInlineAsmDialectATT, false);
+  return LLVMBuildCall2(g->builder, type, nothing, NULL, 0, "");
+}
+
 static void translate_block(hlo_codegen *g, const hlo_block *block);
 
 static LLVMValueRef translate_loop(hlo_codegen *g, const hlo_value *x) {
@@ -116,6 +128,7 @@ static LLVMValueRef translate(hlo_codegen *g, const hlo_value *x) {
     case HLO_IR_LANE: return hlo_codegen_ramp(g->lane_index, 0, x->lanes);
     case HLO_IR_CALL: return call(g, x);
     case HLO_IR_RARE: return call_if_needed(g, x);
+    case HLO_IR_VACATE: return vacate_registers(g);
     case HLO_IR_LOOP: return translate_loop(g, x);
     default: return hlo_codegen_memory(g, x);
   }

@@ -81,16 +81,22 @@ static int64_t bytes_to_later_run(const hlo_value *x) {
   return 0;
 }
 
-void hlo_codegen_prefetch(hlo_codegen *g, const hlo_value *x, LLVMValueRef from) {
-  int64_t ahead = bytes_to_later_run(x);
-  if (!ahead && x->operands[0]->bits < (uint64_t)x->function->input_count) ahead = PREFETCH_BYTES;
-  if (!ahead || !is_stream(g, x)) return;
-  enum { FOR_READING = 0, INTO_L1 = 3, DATA = 1 };
-  LLVMValueRef arguments[] = {advance(g, HLO_U8, from, hlo_codegen_index(g, ahead)),
-                              LLVMConstInt(g->i32, FOR_READING, false),
-                              LLVMConstInt(g->i32, INTO_L1, false),
+enum { INTO_L2 = 2, INTO_L1 = 3 };
+
+static void prefetch(hlo_codegen *g, LLVMValueRef from, int locality) {
+  enum { FOR_READING = 0, DATA = 1 };
+  LLVMValueRef arguments[] = {from, LLVMConstInt(g->i32, FOR_READING, false),
+                              LLVMConstInt(g->i32, locality, false),
                               LLVMConstInt(g->i32, DATA, false)};
   hlo_codegen_intrinsic(g, "llvm.prefetch", 1, &g->pointer, 4, arguments);
+}
+
+void hlo_codegen_prefetch(hlo_codegen *g, const hlo_value *x, LLVMValueRef from) {
+  bool is_input = x->operands[0]->bits < (uint64_t)x->function->input_count;
+  if (!is_stream(g, x) || (is_input && x->function->reads_tiles)) return;
+  int64_t ahead = bytes_to_later_run(x);
+  if (!ahead && is_input) ahead = PREFETCH_BYTES;
+  if (ahead) prefetch(g, advance(g, HLO_U8, from, hlo_codegen_index(g, ahead)), INTO_L1);
 }
 
 // Whether a short vector of fixed length is moved in pieces. A masked store is slow to read back,
@@ -203,6 +209,7 @@ LLVMValueRef hlo_codegen_memory(hlo_codegen *g, const hlo_value *x) {
           x->operands[0]->primitive == HLO_IR_LOCAL && hlo_ir_is_constant(x->operands[1]);
       return load(g, x);
     case HLO_IR_GATHER: return hlo_codegen_gather(g, x);
+    case HLO_IR_PREFETCH: prefetch(g, address(g, x), INTO_L2); return NULL;
     case HLO_IR_STORE: store(g, x); return NULL;
     default: {
       LLVMValueRef bytes = LLVMBuildPtrToInt(g->builder, g->values[x->operands[0]->id], g->i64, "");

@@ -1,126 +1,12 @@
-// The schedule of a matrix product on a CPU. A task takes a block of rows and columns. It packs
-// the right factor into panels that stay in L2, and goes over them with a tile of sums in
-// registers. The order of each sum depends on the shapes alone.
-#include <math.h>
-
-#include "cpu_emitter/schedule.h"
-#include "fusion/kernel/index.h"
+// The stages and loops of a matrix product on a CPU.
+#include "cpu_emitter/product.h"
 
 enum {
-  MOST_TERMS = 768,      // added to one accumulator: rounding error grows with them
-  MOST_BLOCKS = 256,     // of those, added to the next
-  BLOCK_VECTORS = 4096,  // of packed panels, and of sums in memory: a quarter of L2 each
-  TALLEST_TILE = 12,
-  WIDEST_TILE = 8,  // vectors
+  MOST_BLOCKS = 256,  // of terms, added to one sum
   FEWEST_PACKED_USES = 3,
   DENSE_VECTORS = 4,  // rows this close together are as good as packed
-  WIDEST_SQUARE = 16,
   LARGEST_ON_STACK = 4096,
-  MOST_SPLITS = 64,  // to try along one axis, for each thread
 };
-// In cycles.
-static const double PACK_CYCLES = 6, READ_CYCLES = 2, TASK_CYCLES = 400;
-
-typedef struct block {
-  int64_t rows, columns;
-} block;
-
-typedef struct planner {
-  hlo_job *job;
-  const hlo_cpu *cpu;
-  hlo_product product;
-  block whole, task, tile;
-  int64_t lanes;
-  int64_t runs, terms;  // in a block of terms: so many runs, or so many terms of one
-  hlo_schedule schedule;
-} planner;
-
-static int64_t extent(const planner *p, int axis) {
-  return hlo_stages_extent(p->product.stages, axis);
-}
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-static bool varies(const hlo_value *x, int axis) { return x->axes >> axis & 1; }
-
-// How far a read moves along an axis, short of any wrap.
-static int64_t stride(const planner *p, const hlo_value *read, int axis) {
-  return hlo_index_coefficient(read->operands[1], p->product.stages->axes.at[axis]);
-}
-
-static bool has_one_block(const planner *p) {
-  return p->runs == extent(p, p->product.run) && p->terms == extent(p, p->product.term);
-}
-
-// ---- Sizes
-
-// For one term, on two pipes for arithmetic and two for loads.
-static double tile_cycles(const planner *p, int64_t rows, int64_t vectors) {
-  enum { LATENCY = 4, L2_CYCLES = 2 };
-  double sums = (double)(rows * vectors);
-  double loads =
-      (double)vectors + (varies(p->product.left, p->product.column) ? sums : (double)rows);
-  return fmax(fmax(sums, loads) / 2, fmax(LATENCY, L2_CYCLES * (double)vectors)) + loads / 10;
-}
-
-static void choose_tile(planner *p) {
-  int registers = p->cpu->x86 && !p->cpu->avx512 ? 16 : 32;
-  int most_sums = varies(p->product.left, p->product.column) ? registers / 2 : registers * 3 / 4;
-  double best = INFINITY;
-  for (int64_t vectors = 1; vectors <= WIDEST_TILE; vectors++) {
-    for (int64_t rows = 1; rows <= TALLEST_TILE && rows * vectors <= most_sums; rows++) {
-      if (rows * vectors + vectors + 2 > registers) break;
-      double cycles = tile_cycles(p, rows, vectors) * (double)hlo_ceil_div(p->whole.rows, rows) *
-                      (double)hlo_ceil_div(p->whole.columns, vectors * p->lanes);
-      if (cycles >= best) continue;
-      best = cycles;
-      p->tile = (block){rows, vectors * p->lanes};
-    }
-  }
-}
-
-static void choose_terms(planner *p) {
-  int64_t length = extent(p, p->product.term);
-  p->terms = length <= MOST_TERMS ? length : hlo_even_step(length, MOST_TERMS, WIDEST_SQUARE);
-  p->runs = hlo_even_step(extent(p, p->product.run), MOST_TERMS / p->terms, 1);
-  if (p->terms < length) p->runs = 1;
-}
-
-static double task_cycles(const planner *p, block task) {
-  double terms = (double)extent(p, p->product.run) * (double)extent(p, p->product.term);
-  int64_t tiles = task.rows / p->tile.rows * (task.columns / p->tile.columns);
-  return terms * ((double)tiles * tile_cycles(p, p->tile.rows, p->tile.columns / p->lanes) +
-                  (PACK_CYCLES * (double)task.columns + READ_CYCLES * (double)task.rows) /
-                      (double)p->lanes);
-}
-
-// The block with which the last thread finishes soonest.
-static void choose_task(planner *p) {
-  int64_t room = BLOCK_VECTORS * p->lanes, threads = p->cpu->threads;
-  int64_t widest = room / (p->runs * p->terms), splits = MOST_SPLITS * threads;
-  int64_t fewest_across = hlo_ceil_div(p->whole.columns, widest);
-  double best = INFINITY;
-  for (int64_t across = 0; across < splits; across += 1 + across / 8) {
-    block task = {.columns = hlo_even_step(p->whole.columns,
-                                           hlo_ceil_div(p->whole.columns, fewest_across + across),
-                                           p->tile.columns)};
-    int64_t fewest_down = has_one_block(p) ? 1 : hlo_ceil_div(p->whole.rows, room / task.columns);
-    for (int64_t down = 0; down < splits; down += 1 + down / 8) {
-      task.rows = hlo_even_step(p->whole.rows, hlo_ceil_div(p->whole.rows, fewest_down + down),
-                                p->tile.rows);
-      int64_t count = extent(p, p->product.matrix) * hlo_ceil_div(p->whole.rows, task.rows) *
-                      hlo_ceil_div(p->whole.columns, task.columns);
-      // Threads start and run unevenly, by a part of a task.
-      double turns = threads > 1 && count >= HLO_CPU_FEWEST_PARALLEL_TASKS
-                         ? (double)hlo_ceil_div(count, threads) + 0.25
-                         : (double)count;
-      double cycles = turns * (task_cycles(p, task) + TASK_CYCLES);
-      if (cycles >= best) continue;
-      best = cycles;
-      p->task = task;
-    }
-  }
-}
-
-// ---- Stages
 
 static void add(const planner *p, hlo_stage *stage, int axis, int64_t step, hlo_role role) {
   HLO_PUSH(p->job, stage->loops, (hlo_loop){.axis = axis, .step = step, .role = role});
@@ -257,7 +143,9 @@ static void add_blocks(const planner *p, hlo_stage *sum) {
 
 static void add_register_tile(const planner *p, hlo_stage *sum) {
   add_terms(p, sum);
+  last_loop(sum)[-1].vacates = true;
   last_loop(sum)->continues = true;
+  last_loop(sum)->prefetches = hlo_product_prefetches(p);
   add(p, sum, p->product.row, 1, HLO_UNROLLED);
   last_loop(sum)->overruns = true;
   add(p, sum, p->product.column, p->lanes, HLO_UNROLLED);
@@ -270,19 +158,14 @@ hlo_schedule hlo_cpu_schedule_product(hlo_product x, const hlo_cpu *cpu) {
                .cpu = cpu,
                .product = x,
                .schedule = {.stages = x.stages, .largest_on_stack = LARGEST_ON_STACK}};
-  p.whole = (block){extent(&p, x.row), extent(&p, x.column)};
-  p.lanes = hlo_lanes_for(
-      p.whole.columns, (int)least(WIDEST_SQUARE, cpu->vector_bytes / hlo_type_size(x.sum->type)));
-  choose_tile(&p);
-  choose_terms(&p);
-  choose_task(&p);
+  p.schedule.reads_tiles = true;
+  hlo_choose_product_sizes(&p);
 
   int right = packs_right(&p) ? pack_right(&p) : -1, left = packs_left(&p) ? pack_left(&p) : -1;
   int sum_number = p.schedule.nests.count;
   hlo_stage sum = {.parent = sum_number + 1}, last = {.values = x.stages->writes};
   HLO_PUSH(p.job, sum.values, x.sum);
-  add(&p, &last, x.matrix, 1 + (int64_t)(HLO_CPU_TASK_COST / 2.0 / task_cycles(&p, p.task)),
-      HLO_TASKS);
+  add(&p, &last, x.matrix, p.matrices, HLO_TASKS);
   add(&p, &last, x.row, p.task.rows, HLO_TASKS);
   add(&p, &last, x.column, p.task.columns, HLO_TASKS);
   add(&p, &last, x.matrix, 1, HLO_SERIAL);

@@ -168,7 +168,8 @@ static bool schedule_transposition(planner *p) {
   add_loop(p, &reads, (hlo_loop){down, 1, .role = HLO_LANES});
   add_loop(p, &last, (hlo_loop){down, 1, .role = role});
   add_loop(p, &last, (hlo_loop){1, 1, .role = HLO_LANES});
-  p->schedule = (hlo_schedule){.stages = stages, .share_calls = p->schedule.share_calls};
+  p->schedule =
+      (hlo_schedule){.stages = stages, .reads_tiles = true, .share_calls = p->schedule.share_calls};
   HLO_PUSH(p->job, p->schedule.nests, reads);
   HLO_PUSH(p->job, p->schedule.nests, last);
   return true;

@@ -17,6 +17,10 @@ typedef struct hlo_cpu {
   hlo_target target;
 } hlo_cpu;
 
+static inline int hlo_cpu_vector_registers(const hlo_cpu *cpu) {
+  return cpu->x86 && !cpu->avx512 ? 16 : 32;
+}
+
 // `target` and `model` are as in hlo_compile_ahead: NULL for the host's. `owner` has the text.
 hlo_cpu hlo_cpu_describe(hlo_job *job, const char *target, const char *model,
                          const hlo_options *options, hlo_arena *owner);

@@ -9,7 +9,6 @@
 enum { FEATURE = 1, KERNEL_INPUT = 0, KERNEL_OUTPUT = 1, SPATIAL = 2 };
 enum {
   LIST_COUNT = HLO_CONVOLUTION_PRECISION + 1,
-  FEWEST_MOVED_FEATURES = 8,  // in a group; with fewer, lanes do better along the image
   FEWEST_PHASED_RESULTS = 1 << 9,
   MOST_PHASES = 16,  // each is a kernel to compile
 };
@@ -24,10 +23,9 @@ typedef struct convolution {
 } convolution;
 
 static hlo_op *build(const convolution *c) {
-  hlo_ints *lists = hlo_draft_allocate(c->d, sizeof(hlo_ints[LIST_COUNT]));
-  int64_t(*kept)[HLO_MAX_RANK] =
-      memcpy(hlo_draft_allocate(c->d, sizeof c->lists), c->lists, sizeof c->lists);
-  for (int i = 0; i < LIST_COUNT; i++) lists[i] = (hlo_ints){c->op->attributes[i].count, kept[i]};
+  hlo_ints lists[LIST_COUNT];
+  for (int i = 0; i < LIST_COUNT; i++)
+    lists[i] = (hlo_ints){c->op->attributes[i].count, c->lists[i]};
   hlo_op op = *c->op;
   op.operands = c->operands;
   op.attributes = lists;
@@ -245,13 +243,16 @@ hlo_op *hlo_arrange_convolution(hlo_draft d, const hlo_op *op, bool stores_paddi
   int64_t groups =
       c.lists[HLO_CONVOLUTION_FEATURE_GROUPS][0] * c.lists[HLO_CONVOLUTION_BATCH_GROUPS][0];
   bool moves = feature != c.rank - 1;
-  if (moves && op->shape->dims[feature] / groups < FEWEST_MOVED_FEATURES) return NULL;
+  bool is_narrow = op->shape->dims[feature] / groups < HLO_NARROW_GROUP;
+  if (moves && is_narrow) return NULL;  // its lanes do better along the image
   renumber_with_last(c.rank, out, feature);
   hlo_op *result = build(&c);
   phases p = find_phases(&c);
   bool is_large = op->shape->element_count >= FEWEST_PHASED_RESULTS;
   if (!hlo_is_matrix_product(result) && (moves || p.count == 1 || !is_large)) return NULL;
 
+  // A narrow group does so little with each element that a padded copy would double its time.
+  stores_padding &= groups == 1 || !is_narrow;
   if (moves) move_kernel_features_last(&c);
   if (p.count > 1) {
     result = convolve_in_phases(&c, &p, result->shape, stores_padding);

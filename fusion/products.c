@@ -65,6 +65,7 @@ static hlo_op *arrange(hlo_rewriter *r, const hlo_op *old, void *context) {
     hlo_op *arranged = hlo_arrange_convolution(r->draft, op, device->packs_operands);
     if (arranged) op = arranged;
   }
+  op = hlo_cut_long_product(r->draft, op);
   // A constant that others read too would be stored twice.
   bool packs =
       device->packs_operands && old->operand_count == 2 && r->uses[old->operands[1]->id] == 1;

@@ -64,7 +64,7 @@ TEST_ON_BACKENDS(random_products, dots_match_the_evaluator) {
     trial *t = trial_create((uint64_t)seed, "dot");
     bool is_deep = seed % 5 == 4;
     int64_t batch = PICK(t, 1, 1, 1, 3), more = PICK(t, 1, 1, 1, 2);
-    int64_t depth = is_deep ? PICK(t, 400, 769, 1600) : PICK(t, 3, 16, 17, 40);
+    int64_t depth = is_deep ? PICK(t, 400, 769, 1600, 6150) : PICK(t, 3, 16, 17, 40);
     int64_t sizes[2][RANK] = {
         {batch, is_deep ? PICK(t, 2, 7, 20) : PICK(t, 2, 5, 24, 37, 100), depth, more},
         {batch, is_deep ? PICK(t, 5, 16, 35) : PICK(t, 10, 24, 64, 70, 150), depth, more}};
@@ -122,6 +122,27 @@ TEST_ON_BACKENDS(random_products, convolutions_match_the_evaluator) {
     hlo_op *x = whole_numbers(t, type, RANK, input, config.input_dims, infinities);
     hlo_op *weights = whole_numbers(t, type, RANK, kernel, config.kernel_dims, infinities);
     check_with_neighbours(t, hlo_convolution(x, weights, &config), on, seed);
+  }
+}
+
+TEST_ON_BACKENDS(random_products, filter_gradients_with_long_sums_match_the_evaluator) {
+  static const int64_t batch_last[] = {3, 0, 1, 2}, batch_first[] = {0, 3, 1, 2};
+  static const int64_t window_first[] = {2, 3, 0, 1}, padding[] = {1, 1};
+  for (int seed = 0; seed < 4 && on->kind != HLO_BACKEND_REFERENCE; seed++) {
+    if (!backend_takes(on, seed)) continue;
+    trial *t = trial_create((uint64_t)seed, "filter gradient");
+    int64_t groups = seed % 2 ? 16 : 1, images = 6;
+    hlo_type type = seed < 2 ? HLO_F32 : HLO_BF16;
+    hlo_convolution_config config = {{2, .low = padding, .high = padding},
+                                     batch_last,
+                                     batch_first,
+                                     window_first,
+                                     .feature_groups = 1,
+                                     .batch_groups = groups};
+    hlo_op *x = whole_numbers(t, type, 4, (int64_t[]){groups > 1 ? groups : 2, images, 33, 32},
+                              batch_last, 0);
+    hlo_op *gradient = whole_numbers(t, type, 4, (int64_t[]){images, 16, 33, 32}, batch_first, 0);
+    check_with_neighbours(t, hlo_convolution(x, gradient, &config), on, seed);
   }
 }
 

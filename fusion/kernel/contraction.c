@@ -162,7 +162,8 @@ static val sum_products(hlo_elements *e, const hlo_op *op, const val *factors, v
   val right = hlo_lower_convert(factors[1], op->operands[1]->shape->type, wide);
   // A short sum gains little from FMA, and without it has the bits of a plain loop.
   enum { FEWEST_FUSED_TERMS = 16 };
-  bool fuses = hlo_ir_is_float(wide) && axis->size >= FEWEST_FUSED_TERMS;
+  bool fuses =
+      hlo_ir_is_float(wide) && (axis->size >= FEWEST_FUSED_TERMS || hlo_is_matrix_product(op));
   val product =
       fuses ? hlo_ir_fusible_product(left, right) : hlo_lower_binary(HLO_OP_MUL, left, right);
   val sum = reduce_freely(e, HLO_OP_ADD, product, axis);

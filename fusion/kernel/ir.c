@@ -18,8 +18,6 @@ hlo_function *hlo_function_create(hlo_unit *unit, const char *name) {
 // Whether the value must stay where it was made.
 static bool is_ordered(const hlo_value *x) {
   switch (x->primitive) {
-    case HLO_IR_STORE:
-    case HLO_IR_BARRIER:
     case HLO_IR_LOOP: return true;
     case HLO_IR_LOAD:
     case HLO_IR_GATHER: {
@@ -29,7 +27,7 @@ static bool is_ordered(const hlo_value *x) {
                  ? array->bits >= (uint64_t)array->function->input_count
                  : array->primitive != HLO_IR_TABLE;
     }
-    default: return false;
+    default: return hlo_ir_is_statement(x);
   }
 }
 
@@ -244,8 +242,7 @@ void hlo_function_finish(hlo_function *f) {
   f->cost = 0;
   for (int id = f->values.count - 1; id >= 0; id--) {
     const hlo_value *x = f->values.at[id];
-    live[id] |= x == f->result || x->body || x->primitive == HLO_IR_STORE ||
-                x->primitive == HLO_IR_WRITE || x->primitive == HLO_IR_BARRIER;
+    live[id] |= x == f->result || x->body || x->primitive == HLO_IR_WRITE || hlo_ir_is_statement(x);
     if (!live[id]) continue;
     f->cost += hlo_ir_cost(x);
     for (int i = 0; i < x->operand_count; i++) live[x->operands[i]->id] = true;

@@ -81,6 +81,7 @@ struct hlo_function {
   int64_t task_count;  // a kernel runs once for each task, in any order or at once
   int item_count;      // that run each task together; 0 if a task is not shared
   int64_t workspace_bytes;
+  bool reads_tiles;  // see hlo_schedule
 };
 
 hlo_function *hlo_function_create(hlo_unit *unit, const char *name);
@@ -120,6 +121,12 @@ const hlo_function *hlo_ir_define(const char *name, hlo_definition *definition, 
 hlo_value *hlo_ir_call(const hlo_function *callee, hlo_value *const *arguments);
 hlo_value *hlo_ir_rare(hlo_value *condition, hlo_value *usual, const hlo_function *callee,
                        hlo_value *const *arguments);
+
+// Whether it is made for its effect, and has no value.
+static inline bool hlo_ir_is_statement(const hlo_value *x) {
+  return x->primitive == HLO_IR_STORE || x->primitive == HLO_IR_PREFETCH ||
+         x->primitive == HLO_IR_VACATE || x->primitive == HLO_IR_BARRIER;
+}
 
 // About the vector instructions that one value takes.
 int hlo_ir_cost(const hlo_value *value);

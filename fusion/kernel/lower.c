@@ -12,6 +12,15 @@ static void walk_items(lowering *l, const nest *n, int level, const hlo_point *p
   if (guard) hlo_ir_end_loop(guard);
 }
 
+static void prefetch(lowering *l, const hlo_value *read, const hlo_point *point) {
+  hlo_emitter e = hlo_emitter_at(l->kernel, l->schedule, point, NULL);
+  val operands[] = {hlo_emit(&e, read->operands[0]), hlo_emit(&e, read->operands[1])};
+  hlo_ir_make(l->kernel, &(hlo_value){.primitive = HLO_IR_PREFETCH,
+                                      .type = read->type,
+                                      .operand_count = 2,
+                                      .operands = operands});
+}
+
 // Walks the tiles that start at `begin`, `begin` + step, ... before `end` in the enclosing tile.
 static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *point, val begin,
                        val end) {
@@ -32,6 +41,7 @@ static void walk_tiles(lowering *l, const nest *n, int level, const hlo_point *p
   *tile = (hlo_tile){add(origin, offset),
                      length->multiple % loop.step ? lesser(sub(end, offset), step) : step,
                      .size = loop.step};
+  for (int i = 0; i < loop.prefetches.count; i++) prefetch(l, loop.prefetches.at[i], &inside);
   if (has_common)
     hlo_walk_with_common(l, n, level, &inside, !once);
   else
@@ -144,6 +154,8 @@ static void walk_loop(lowering *l, const nest *n, int level, const hlo_point *po
   hlo_point inside = *point;
   switch (loop.role) {
     case HLO_SERIAL:
+      if (loop.vacates)
+        hlo_ir_make(l->kernel, &(hlo_value){.primitive = HLO_IR_VACATE, .type = HLO_PRED});
       if (is_reduced(n, loop.axis) && !loop.continues && !hlo_combiner_of(n->reduction)->in_order)
         hlo_walk_accumulating(l, n, level, point);
       else
@@ -223,6 +235,7 @@ hlo_function *hlo_lower(const hlo_schedule *schedule) {
 
   const hlo_stage *last = &schedule->nests.at[schedule->nests.count - 1];
   l.kernel->item_count = schedule->item_count;
+  l.kernel->reads_tiles = schedule->reads_tiles;
   l.kernel->task_count = 1;
   for (int i = 0; i < last->loops.count && last->loops.at[i].role == HLO_TASKS; i++)
     l.kernel->task_count *= task_trips(&l, last->loops.at[i]);

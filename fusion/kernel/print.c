@@ -54,11 +54,11 @@ static void print_block(printer *p, const hlo_block *block) {
     const hlo_value *x = block->values.at[i];
     if (hlo_ir_is_constant(x) || is_argument(x)) continue;
     hlo_print(p->text, "%*s", indent, "");
-    if (x->primitive == HLO_IR_BARRIER) {
+    if (hlo_ir_is_statement(x) && !x->operand_count) {
       hlo_print(p->text, "%s\n", primitive_names[x->primitive]);
       continue;
     }
-    if (x->primitive != HLO_IR_STORE) {
+    if (!hlo_ir_is_statement(x)) {
       p->numbers[x->id] = p->next_number++;
       print_use(p, "", x);
       hlo_print(p->text, " = ");

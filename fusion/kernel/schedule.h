@@ -26,10 +26,12 @@ typedef struct hlo_loop {
   // An unrolled loop makes all its trips in a short last tile too, and repeats the last element.
   // The steps of the loops around it must be multiples of its tile.
   bool overruns;
-  bool wraps;   // a loop over items starts again for those that would have no tile
-  int align;    // tasks begin where the first output is aligned to this many bytes, if not 0
-  int spacing;  // item i takes tile i / spacing of a loop over items, if there is one; 0 counts as
-                // 1
+  bool vacates;  // a serial loop's accumulator needs nearly every register
+  bool wraps;    // a loop over items starts again for those that would have no tile
+  int align;     // tasks begin where the first output is aligned to this many bytes, if not 0
+  // Item i takes tile i / spacing of a loop over items, if there is one. 0 counts as 1.
+  int spacing;
+  hlo_values prefetches;  // reads that each trip of a serial loop asks for, but does not make
 } hlo_loop;
 
 // Values that one loop nest computes together. Any value in no stage is computed where it is used.
@@ -56,6 +58,7 @@ typedef struct hlo_schedule {
   HLO_LIST(hlo_stage) nests;  // producers first
   int item_count;             // a power of two that covers the trips of each loop over items, or 0
   int64_t largest_on_stack;   // if not 0, the bytes past which a local array is in the workspace
+  bool reads_tiles;           // so what follows a read in memory is not needed next
   bool streaming;             // writes bypass the caches
   bool share_calls;           // pure functions are called, not inlined
 } hlo_schedule;
