@@ -17,6 +17,7 @@ typedef struct planner {
   hlo_product product;
   block whole, task, tile;
   int64_t lanes;
+  int64_t line;         // rows along which the index maps are linear
   int64_t matrices;     // in a task
   int64_t runs, terms;  // in a block of terms: so many runs, or so many terms of one
   hlo_schedule schedule;

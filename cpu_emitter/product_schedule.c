@@ -90,8 +90,7 @@ static int pack_right(planner *p) {
 // Whether a tile's rows are neighbours in memory, whatever the term.
 static bool has_transposed_left(const planner *p) {
   const hlo_product *x = &p->product;
-  return read_along(p, x->left, x->row, x->term) &&
-         hlo_stages_row_length(x->stages, x->row) == p->whole.rows;
+  return read_along(p, x->left, x->row, x->term) && p->line == p->whole.rows;
 }
 
 static bool packs_left(const planner *p) {

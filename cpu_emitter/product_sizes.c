@@ -7,7 +7,8 @@ enum {
   MOST_TERMS = 768,      // added to one accumulator: rounding error grows with them
   BLOCK_VECTORS = 4096,  // of packed panels, and of sums in memory: a quarter of L2 each
   MOST_LANES = 16,       // so that a square of them fits in registers
-  LONGEST_TILE = 12,     // in rows, and in vectors
+  LONGEST_TILE = 14,     // in rows, and in vectors
+  CACHE_WAYS = 12,       // rows far apart may all fall into one set of L1
   MOST_SPLITS = 64,      // to try along one axis, for each thread
   ROWS_FOR_A_THREAD = 128,
 };
@@ -16,11 +17,14 @@ static const double PACK_CYCLES = 6, READ_CYCLES = 2, TASK_CYCLES = 400;
 
 // For one term, on two pipes for arithmetic and two for loads.
 static double tile_cycles(const planner *p, int64_t rows, int64_t vectors) {
-  enum { LATENCY = 4, L2_CYCLES = 2, PADDING_CYCLES = 3 };
+  enum { LATENCY = 5, L2_CYCLES = 2, PADDING_CYCLES = 3, POINTERS = 10 };
   double sums = (double)(rows * vectors);
   if (varies(p->product.left, p->product.column))
     return fmax(LATENCY, (sums + (double)vectors) / 2) + PADDING_CYCLES * (double)rows + 1;
   double loads = (double)(vectors + rows);
+  // Where a tile may cross the end of an image's line, each of its rows needs a pointer.
+  if (p->line < p->whole.rows && p->line % rows && rows > POINTERS)
+    loads += (double)(rows - POINTERS);
   return fmax(fmax(sums, loads) / 2, fmax(LATENCY, L2_CYCLES * (double)vectors)) + loads / 10;
 }
 
@@ -31,6 +35,7 @@ static void choose_tile(planner *p) {
   for (int64_t vectors = 1; vectors <= LONGEST_TILE; vectors++) {
     for (int64_t rows = 1; rows <= LONGEST_TILE && rows * vectors <= most_sums; rows++) {
       if (rows * vectors + vectors + 2 > registers) break;
+      if (rows > CACHE_WAYS && (p->line == p->whole.rows || p->line % rows)) continue;
       double cycles = tile_cycles(p, rows, vectors) * (double)hlo_ceil_div(p->whole.rows, rows) *
                       (double)hlo_ceil_div(p->whole.columns, vectors * p->lanes);
       if (cycles >= best) continue;
@@ -90,6 +95,7 @@ void hlo_choose_product_sizes(planner *p) {
   p->whole = (block){extent(p, x->row), extent(p, x->column)};
   int lanes = p->cpu->vector_bytes / hlo_type_size(x->sum->type);
   p->lanes = hlo_lanes_for(p->whole.columns, lanes < MOST_LANES ? lanes : MOST_LANES);
+  p->line = hlo_stages_row_length(x->stages, x->row);
   choose_tile(p);
   choose_terms(p);
   // Groups lie side by side in each row, so threads share out the rows if there are enough.

@@ -22,9 +22,12 @@ static val take_array(lowering *l, hlo_type type, int64_t size) {
 }
 
 void hlo_release_storage(lowering *l, const hlo_value *x, const hlo_storage *storages) {
-  // A small accumulator is not shared: one use at a variable place would keep it out of registers.
+  // A small accumulator or square is not shared: one use at a variable place would keep it out of
+  // registers.
   enum { MOST_IN_REGISTERS = 256 };
-  if (x->primitive == HLO_IR_REDUCE && storages->array->size <= MOST_IN_REGISTERS) return;
+  bool is_unrolled = storages->loop_count && storages->loops[0].role == HLO_UNROLLED;
+  if ((x->primitive == HLO_IR_REDUCE || is_unrolled) && storages->array->size <= MOST_IN_REGISTERS)
+    return;
   for (int i = 0; i < part_count(x); i++) HLO_PUSH(l->job, l->spare_arrays, storages[i].array);
 }
 
