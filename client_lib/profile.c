@@ -3,10 +3,10 @@
 
 #include "base/map.h"
 #include "client_lib/client.h"
+#include "fusion/analysis/uses.h"
 #include "fusion/passes.h"
 #include "fusion/rewrite.h"
 #include "fusion/routine.h"
-#include "fusion/uses.h"
 #include "hlo/attributes.h"
 
 static double elements(const hlo_op *op) { return (double)hlo_count_of(op); }

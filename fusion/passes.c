@@ -1,7 +1,7 @@
 // The order of the passes.
 #include "fusion/passes.h"
 
-#include "fusion/products.h"
+#include "fusion/products/products.h"
 
 typedef struct pass {
   const hlo_module *(*run)(hlo_job *job, const hlo_module *module, const struct pass *pass);

@@ -24,7 +24,7 @@ typedef struct hlo_place {
 // such have the same ones. The results have one size, but for any that has a value for each of
 // those. The root is an array or a tuple. Even a copy is a fusion. Combiners are simplified.
 //
-// Or the results are those of a while: see fusion/recurrence.h.
+// Or the results are those of a while: see fusion/analysis/recurrence.h.
 //
 // Or the root is a scatter or a dynamic-update-slice, which updates the launch's results in place:
 // they must already hold its first operands. The kernel may still read those.

@@ -1,8 +1,8 @@
 // Reduces a few long rows or columns in two steps, of which the first has results enough for many
 // threads, and gives each thread one piece of memory.
-#include "fusion/columns.h"
+#include "fusion/analysis/columns.h"
+#include "fusion/analysis/uses.h"
 #include "fusion/expand/expand.h"
-#include "fusion/uses.h"
 
 enum { MOST_ROWS = 7, PART = 4096, FEWEST_PARTS = 16 };
 // Fewer columns than these fill no vector, and more make four tiles for threads to share.

@@ -1,8 +1,8 @@
 // Turns a fusion into stages.
-#include "fusion/columns.h"
+#include "fusion/analysis/columns.h"
+#include "fusion/analysis/recurrence.h"
+#include "fusion/analysis/uses.h"
 #include "fusion/kernel/elements.h"
-#include "fusion/recurrence.h"
-#include "fusion/uses.h"
 
 static val compute(hlo_elements *e, const hlo_op *op, val position) {
   switch (op->opcode) {

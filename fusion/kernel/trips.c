@@ -1,6 +1,6 @@
 // The stages of a recurrence: axis 0 runs over its elements, and axis 1 over its trips.
+#include "fusion/analysis/recurrence.h"
 #include "fusion/kernel/elements.h"
-#include "fusion/recurrence.h"
 
 typedef struct hlo_trip {
   hlo_elements *outside;
