@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
+#include <strings.h>
 
 #include "client_lib/client.h"
 #include "client_lib/collectives/collectives.h"
@@ -18,6 +19,24 @@ typedef struct request {
   const char *target, *cpu, *path;
 } request;
 
+// The keywords of C23, C++20 and their GNU dialects, and other names that every program has.
+static const char TAKEN_NAMES[] =
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await"
+    " co_return co_yield compl concept const const_cast consteval constexpr constinit continue"
+    " decltype default delete do double dynamic_cast else enum explicit export extern false float"
+    " for friend goto if inline int linux long main mutable namespace new noexcept not not_eq NULL"
+    " nullptr offsetof operator or or_eq private protected public register reinterpret_cast"
+    " requires restrict return short signed sizeof static static_assert static_cast std struct"
+    " switch template this thread_local throw true try typedef typeid typename typeof"
+    " typeof_unqual union unix unsigned using virtual void volatile while xor xor_eq ";
+
+// Compilers also keep the names _*, <stdint.h> has *_t, and ours are hlo_*.
+static bool is_taken(hlo_job *job, const char *name) {
+  const char *word = hlo_format(job, " %s ", name);
+  return strstr(TAKEN_NAMES, word) || strstr(word, " _") || strstr(word, "_t ") ||
+         !strncasecmp(hlo_format(job, "%s_", name), "hlo_", strlen("hlo_"));
+}
+
 static const char *function_name(hlo_job *job, const char *path) {
   const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
   bool is_identifier = *name && !isdigit((unsigned char)*name);
@@ -25,6 +44,9 @@ static const char *function_name(hlo_job *job, const char *path) {
   if (!is_identifier)
     hlo_job_fail(job, HLO_INVALID_ARGUMENT,
                  "'%s' names the function too, so it must be a C identifier", name);
+  if (is_taken(job, name))
+    hlo_job_fail(job, HLO_INVALID_ARGUMENT,
+                 "'%s' names the function too, and C, C++ or hlofuse reserves that name", name);
   return name;
 }
 

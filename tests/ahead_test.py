@@ -162,6 +162,7 @@ class Ahead(unittest.TestCase):
             (("--target", "x86_64-apple-darwin"), "p", "not 'x86_64-apple-darwin'"),
             (("--target", "aarch64", "--cpu", "x86-64-v3"), "p", "generic, not 'x86-64-v3'"),
             ((), "my-model", "must be a C identifier"),
+            *(((), name, "reserves") for name in ("int", "class", "size_t", "hlo", "_Bool")),
             ((), "missing/p", "missing/p.o: No such file"),
         ]:
             self.assertIn(part, self.compile(programs.chain(4), *options, name=name, status=1))
