@@ -106,12 +106,25 @@ static bool is_swept(hlo_opcode opcode) {
          opcode != HLO_OP_POLYGAMMA && opcode != HLO_OP_ZETA && opcode != HLO_OP_IS_FINITE;
 }
 
-static void check_elementwise(hlo_opcode opcode, hlo_type type, double low, double high) {
+static hlo_op *on_parameters(hlo_opcode opcode, hlo_type type) {
   hlo_op *operands[3];
   int count = hlo_op_table[opcode].operand_count;
   for (int i = 0; i < count; i++) operands[i] = hlo_parameter(b, i, type, DIMS(6), NULL);
-  hlo_module *module = finish(hlo_builder_add(
-      b, &(hlo_op){.opcode = opcode, .operand_count = count, .operands = operands}));
+  return hlo_builder_add(b,
+                         &(hlo_op){.opcode = opcode, .operand_count = count, .operands = operands});
+}
+
+// An op may come without one, and its gradient is then refused.
+static bool has_slope(hlo_opcode opcode) {
+  hlo_op *y = on_parameters(opcode, HLO_F64), *gradients[3];
+  hlo_gradient_from(y, y, y->operand_count, y->operands, gradients);
+  bool is_refused = hlo_builder_status(b, NULL) == HLO_UNSUPPORTED;
+  open_builder();
+  return !is_refused;
+}
+
+static void check_elementwise(hlo_opcode opcode, hlo_type type, double low, double high) {
+  hlo_module *module = finish(on_parameters(opcode, type));
   char name[64];
   snprintf(name, sizeof name, "%s of %s from %g", hlo_op_table[opcode].name, hlo_type_name(type),
            low);
@@ -121,8 +134,10 @@ static void check_elementwise(hlo_opcode opcode, hlo_type type, double low, doub
 
 Test(gradient_rules, elementwise_ops_match_differences, .init = open_builder,
      .fini = close_builder) {
+  int checked = 0;
   for (hlo_opcode opcode = 0; opcode < HLO_OPCODE_COUNT; opcode++) {
-    if (!is_swept(opcode)) continue;
+    if (!is_swept(opcode) || !has_slope(opcode)) continue;
+    checked++;
     bool is_within_one = opcode == HLO_OP_ASIN || opcode == HLO_OP_ACOS || opcode == HLO_OP_ATANH ||
                          opcode == HLO_OP_ERF_INV;
     bool is_positive = opcode == HLO_OP_SQRT || opcode == HLO_OP_RSQRT || opcode == HLO_OP_POW ||
@@ -133,6 +148,7 @@ Test(gradient_rules, elementwise_ops_match_differences, .init = open_builder,
     if (hlo_type_in(HLO_C128, hlo_op_table[opcode].types))
       check_elementwise(opcode, HLO_C128, -1.5, 1.5);
   }
+  cr_expect_geq(checked, 50, "an op has lost its slope: only %d have one", checked);
   check_elementwise(HLO_OP_BESSEL_I1E, HLO_F64, 10, 90);
 }
 
@@ -311,7 +327,7 @@ Test(gradient_rules, survive_exhausted_memory, .init = open_builder, .fini = clo
   }
 }
 
-// A new op fails this until it has a rule and a case, or is refused.
+// A new op that is not element-wise fails this until it has a rule and a case, or is refused.
 Test(gradient_rules, cover_the_op_table) {
   bool has_case[HLO_OPCODE_COUNT] = {0};
   hlo_module *module = NULL;

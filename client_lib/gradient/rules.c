@@ -8,30 +8,22 @@ static void refuse(const hlo_turn *t) {
   hlo_refuse(t, "; give it a rule with hlo_custom_gradient");
 }
 
+// An element-wise op needs no line in this file: its row in the op table says which rule it has.
+static hlo_backward_rule *elementwise_rule(const hlo_op_info *info) {
+  if (!(info->types & HLO_INEXACT)) return flat;
+  if (info->operand_count == 1) return hlo_backward_unary;
+  return info->operand_count == 2 ? hlo_backward_binary : refuse;
+}
+
 hlo_backward_rule *hlo_backward_rule_of(hlo_opcode opcode) {
+  const hlo_op_info *info = &hlo_op_table[opcode];
   // clang-format off
   switch (opcode) {
     case HLO_OP_PARAMETER: case HLO_OP_CONSTANT: case HLO_OP_IOTA: case HLO_OP_AFTER_ALL:
-    case HLO_OP_REPLICA_ID:
-    case HLO_OP_RNG_BIT_GENERATOR: case HLO_OP_COMPARE: case HLO_OP_IS_FINITE:
-    case HLO_OP_AND: case HLO_OP_OR: case HLO_OP_XOR: case HLO_OP_NOT: case HLO_OP_POPCNT:
-    case HLO_OP_CLZ: case HLO_OP_SHIFT_LEFT: case HLO_OP_SHIFT_RIGHT_ARITHMETIC:
-    case HLO_OP_SHIFT_RIGHT_LOGICAL:
-    case HLO_OP_FLOOR: case HLO_OP_CEIL: case HLO_OP_RINT: case HLO_OP_ROUND:
+    case HLO_OP_REPLICA_ID: case HLO_OP_RNG_BIT_GENERATOR: case HLO_OP_COMPARE:
+    case HLO_OP_IS_FINITE: case HLO_OP_FLOOR: case HLO_OP_CEIL: case HLO_OP_RINT: case HLO_OP_ROUND:
       return flat;
 
-    case HLO_OP_CONVERT: case HLO_OP_REDUCE_PRECISION: case HLO_OP_NEG: case HLO_OP_SQRT:
-    case HLO_OP_RSQRT: case HLO_OP_CBRT: case HLO_OP_EXP: case HLO_OP_EXPM1: case HLO_OP_LOG:
-    case HLO_OP_LOG1P: case HLO_OP_LOG2: case HLO_OP_LOG10: case HLO_OP_SIGMOID: case HLO_OP_ERF:
-    case HLO_OP_ERFC: case HLO_OP_ERF_INV: case HLO_OP_SIN: case HLO_OP_COS: case HLO_OP_TAN:
-    case HLO_OP_ASIN: case HLO_OP_ACOS: case HLO_OP_ATAN: case HLO_OP_SINH: case HLO_OP_COSH:
-    case HLO_OP_TANH: case HLO_OP_ASINH: case HLO_OP_ACOSH: case HLO_OP_ATANH: case HLO_OP_LGAMMA:
-    case HLO_OP_DIGAMMA: case HLO_OP_BESSEL_I1E:
-      return hlo_backward_unary;
-    case HLO_OP_ADD: case HLO_OP_SUB: case HLO_OP_MUL: case HLO_OP_DIV: case HLO_OP_REM:
-    case HLO_OP_POW: case HLO_OP_ATAN2: case HLO_OP_NEXT_AFTER: case HLO_OP_POLYGAMMA:
-    case HLO_OP_ZETA:
-      return hlo_backward_binary;
     case HLO_OP_SELECT: case HLO_OP_CLAMP: case HLO_OP_MAX: case HLO_OP_MIN:
       return hlo_backward_choice;
     case HLO_OP_FMA: return hlo_backward_fma;
@@ -74,7 +66,7 @@ hlo_backward_rule *hlo_backward_rule_of(hlo_opcode opcode) {
     case HLO_OP_CUSTOM_CALL: return hlo_backward_custom_call;
 
     case HLO_OP_LOOKUP: return refuse;
-    default: return NULL;
+    default: return info->traits & HLO_ELEMENTWISE ? elementwise_rule(info) : NULL;
   }
   // clang-format on
 }
