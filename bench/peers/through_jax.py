@@ -22,12 +22,12 @@ from statistics import geometric_mean
 import jax
 import numpy as np
 from flax_models import Trainer, counting_text, noisy_images
+from plugin import PLATFORMS, use_plugin
 
-from compare import KEEP_HEAP, SETTLE_SECONDS, hlofuse
+from compare import SETTLE_SECONDS, hlofuse
 from peers import median_us, numpy_like
 from workloads import WORKLOADS, Workload
 
-PLATFORMS = ("hlofuse", "cpu")
 HERE = Path(__file__).resolve().parent
 
 
@@ -131,14 +131,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=0.2, help="for each side in each round")
     options = parser.parse_args()
     options.hlofuse, options.backend = options.build.resolve() / "hlofuse", "cpu"
-    environment = KEEP_HEAP | {
-        "JAX_PLATFORMS": ",".join(PLATFORMS),
-        "JAX_CPU_ENABLE_ASYNC_DISPATCH": "0",
-        "PYTHONPATH": str(HERE.parents[1] / "python"),
-        "HLOFUSE_PJRT_LIBRARY": str(options.build.resolve() / "libhlofuse_pjrt.so"),
-    }
-    if not environment.items() <= os.environ.items():
-        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | environment)
+    use_plugin(options.build)
     print(f"jax {jax.__version__}")
     for name in options.part or PARTS:
         PARTS[name](options)
