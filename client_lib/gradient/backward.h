@@ -106,8 +106,6 @@ hlo_op **hlo_combine_arrays(hlo_draft d, const hlo_module *combiner, int count, 
                             hlo_op *const *right);
 // The one result, or a tuple of several.
 hlo_op *hlo_as_result(hlo_draft d, int count, hlo_op *const *results);
-// A reduce with any combiner, as a tree of maps.
-hlo_expansion hlo_expand_reduce_tree;
 // The window that takes a gradient by the result of `op` back to the operand. The lengths are those
 // along the window's dimensions.
 hlo_window hlo_transposed_window(hlo_job *job, const hlo_op *op, const int64_t *operand_lengths,

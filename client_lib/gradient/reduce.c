@@ -64,8 +64,8 @@ static hlo_op *every_other_column(hlo_op *x, int64_t start, int64_t limit) {
                    (int64_t[]){1, 2});
 }
 
-// Neighbours are combined, so the combiner need not commute.
-hlo_op *hlo_expand_reduce_tree(hlo_draft d, const hlo_op *op) {
+// A reduce with any combiner, as a tree of maps. Neighbours are combined, so it need not commute.
+static hlo_op *as_tree_of_maps(hlo_draft d, const hlo_op *op) {
   int count = op->operand_count / 2;
   hlo_op **rows = HLO_NEW(d.job, hlo_op *, count), **even = HLO_NEW(d.job, hlo_op *, count),
          **odd = HLO_NEW(d.job, hlo_op *, count);
@@ -116,6 +116,6 @@ void hlo_backward_reduce(const hlo_turn *t) {
   } else if (opcode == HLO_OP_MAX || opcode == HLO_OP_MIN) {
     pull_back_extreme(t);
   } else {
-    hlo_pull_back_expanded(t, hlo_expand_reduce_tree);
+    hlo_pull_back_expanded(t, as_tree_of_maps);
   }
 }

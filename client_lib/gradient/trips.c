@@ -59,11 +59,14 @@ static double stride_of(flat_loop loop, int leaf) {
 }
 
 static bool holds(hlo_direction direction, double a, double b) {
-  const bool outcomes[] = {[HLO_EQ] = a == b,
-                           [HLO_NE] = a != b,
-                           [HLO_LT] = a<b, [HLO_LE] = a <= b, [HLO_GT] = a> b,
-                           [HLO_GE] = a >= b};
-  return outcomes[direction];
+  switch (direction) {
+    case HLO_EQ: return a == b;
+    case HLO_NE: return a != b;
+    case HLO_LT: return a < b;
+    case HLO_LE: return a <= b;
+    case HLO_GT: return a > b;
+    default: return a >= b;
+  }
 }
 
 // The trips if that side of the test counts in equal steps, without wrapping, or else -1.

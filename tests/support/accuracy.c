@@ -1,4 +1,3 @@
-// Measuring the error of compiled math functions, for the tests and for the exhaustive sweep.
 #include "accuracy.h"
 
 #include <float.h>
