@@ -8,21 +8,17 @@ enum {
   LARGEST_ON_STACK = 4096,
 };
 
-static void add(const planner *p, hlo_stage *stage, int axis, int64_t step, hlo_role role) {
-  HLO_PUSH(p->job, stage->loops, (hlo_loop){.axis = axis, .step = step, .role = role});
-}
-
 static hlo_loop *last_loop(hlo_stage *stage) { return &stage->loops.at[stage->loops.count - 1]; }
 
 static void add_vectors(const planner *p, hlo_stage *stage, int axis, int64_t lanes,
                         hlo_role role) {
-  add(p, stage, axis, lanes, role);
-  add(p, stage, axis, 1, HLO_LANES);
+  hlo_add_loop(p->job, stage, axis, lanes, role);
+  hlo_add_loop(p->job, stage, axis, 1, HLO_LANES);
 }
 
 static void add_terms(const planner *p, hlo_stage *stage) {
-  add(p, stage, p->product.run, 1, HLO_SERIAL);
-  add(p, stage, p->product.term, 1, HLO_SERIAL);
+  hlo_add_loop(p->job, stage, p->product.run, 1, HLO_SERIAL);
+  hlo_add_loop(p->job, stage, p->product.term, 1, HLO_SERIAL);
 }
 
 // A stage for `value`, whose parent is not yet known.
@@ -65,7 +61,7 @@ static int pack_right(planner *p) {
   // A run takes whole squares in the panels, so very short ones would be mostly padding.
   if (!transposed || 2 * p->terms < p->lanes) {
     hlo_stage *panels = add_stage(p, x->right);
-    add(p, panels, x->column, p->tile.columns, HLO_SERIAL);
+    hlo_add_loop(p->job, panels, x->column, p->tile.columns, HLO_SERIAL);
     add_terms(p, panels);
     add_vectors(p, panels, x->column, p->lanes, HLO_UNROLLED);
     return p->schedule.nests.count - 1;
@@ -73,17 +69,17 @@ static int pack_right(planner *p) {
   hlo_stage *square = add_stage(p, transposed);
   square->parent = p->schedule.nests.count;
   square->depth = 3;
-  add(p, square, x->column, 1, HLO_UNROLLED);
+  hlo_add_loop(p->job, square, x->column, 1, HLO_UNROLLED);
   last_loop(square)->overruns = true;
-  add(p, square, x->term, 1, HLO_LANES);
+  hlo_add_loop(p->job, square, x->term, 1, HLO_LANES);
 
   hlo_stage *panels = add_stage(p, x->right);
-  add(p, panels, x->column, p->lanes, HLO_SERIAL);
-  add(p, panels, x->run, 1, HLO_SERIAL);
-  add(p, panels, x->term, p->lanes, HLO_SERIAL);
+  hlo_add_loop(p->job, panels, x->column, p->lanes, HLO_SERIAL);
+  hlo_add_loop(p->job, panels, x->run, 1, HLO_SERIAL);
+  hlo_add_loop(p->job, panels, x->term, p->lanes, HLO_SERIAL);
   last_loop(panels)->peel = true;
-  add(p, panels, x->term, 1, HLO_UNROLLED);
-  add(p, panels, x->column, 1, HLO_LANES);
+  hlo_add_loop(p->job, panels, x->term, 1, HLO_UNROLLED);
+  hlo_add_loop(p->job, panels, x->column, 1, HLO_LANES);
   return p->schedule.nests.count - 1;
 }
 
@@ -108,8 +104,8 @@ static int pack_left(planner *p) {
     add_terms(p, rows);
     add_vectors(p, rows, x->row, hlo_lanes_for(p->tile.rows, (int)p->lanes), HLO_SERIAL);
   } else {
-    add(p, rows, x->row, 1, HLO_SERIAL);
-    add(p, rows, x->run, 1, HLO_SERIAL);
+    hlo_add_loop(p->job, rows, x->row, 1, HLO_SERIAL);
+    hlo_add_loop(p->job, rows, x->run, 1, HLO_SERIAL);
     add_vectors(p, rows, x->term, hlo_lanes_for(p->terms, (int)p->lanes), HLO_SERIAL);
   }
   return p->schedule.nests.count - 1;
@@ -124,8 +120,8 @@ static void add_tiles(planner *p, hlo_stage *stage, int parent, int right, int l
     p->schedule.nests.at[packed].parent = parent;
     p->schedule.nests.at[packed].depth = stage->loops.count + i;
   }
-  add(p, stage, p->product.row, p->tile.rows, HLO_SERIAL);
-  add(p, stage, p->product.column, p->tile.columns, HLO_SERIAL);
+  hlo_add_loop(p->job, stage, p->product.row, p->tile.rows, HLO_SERIAL);
+  hlo_add_loop(p->job, stage, p->product.column, p->tile.columns, HLO_SERIAL);
 }
 
 // Each block's sums are added to those of the whole task, in memory.
@@ -134,9 +130,10 @@ static void add_blocks(const planner *p, hlo_stage *sum) {
   bool cuts_runs = p->terms < extent(p, x->term);
   int axis = cuts_runs ? x->term : x->run;
   int64_t step = cuts_runs ? p->terms : p->runs;
-  if (cuts_runs && extent(p, x->run) > 1) add(p, sum, x->run, 1, HLO_SERIAL);
-  if (extent(p, axis) / step > MOST_BLOCKS) add(p, sum, axis, step * MOST_BLOCKS, HLO_SERIAL);
-  add(p, sum, axis, step, HLO_SERIAL);
+  if (cuts_runs && extent(p, x->run) > 1) hlo_add_loop(p->job, sum, x->run, 1, HLO_SERIAL);
+  if (extent(p, axis) / step > MOST_BLOCKS)
+    hlo_add_loop(p->job, sum, axis, step * MOST_BLOCKS, HLO_SERIAL);
+  hlo_add_loop(p->job, sum, axis, step, HLO_SERIAL);
   sum->loops.at[0].continues = true;
 }
 
@@ -145,11 +142,11 @@ static void add_register_tile(const planner *p, hlo_stage *sum) {
   last_loop(sum)[-1].vacates = true;
   last_loop(sum)->continues = true;
   last_loop(sum)->prefetches = hlo_product_prefetches(p);
-  add(p, sum, p->product.row, 1, HLO_UNROLLED);
+  hlo_add_loop(p->job, sum, p->product.row, 1, HLO_UNROLLED);
   last_loop(sum)->overruns = true;
-  add(p, sum, p->product.column, p->lanes, HLO_UNROLLED);
+  hlo_add_loop(p->job, sum, p->product.column, p->lanes, HLO_UNROLLED);
   last_loop(sum)->overruns = true;
-  add(p, sum, p->product.column, 1, HLO_LANES);
+  hlo_add_loop(p->job, sum, p->product.column, 1, HLO_LANES);
 }
 
 hlo_schedule hlo_cpu_schedule_product(hlo_product x, const hlo_cpu *cpu) {
@@ -164,10 +161,10 @@ hlo_schedule hlo_cpu_schedule_product(hlo_product x, const hlo_cpu *cpu) {
   int sum_number = p.schedule.nests.count;
   hlo_stage sum = {.parent = sum_number + 1}, last = {.values = x.stages->writes};
   HLO_PUSH(p.job, sum.values, x.sum);
-  add(&p, &last, x.matrix, p.matrices, HLO_TASKS);
-  add(&p, &last, x.row, p.task.rows, HLO_TASKS);
-  add(&p, &last, x.column, p.task.columns, HLO_TASKS);
-  add(&p, &last, x.matrix, 1, HLO_SERIAL);
+  hlo_add_loop(p.job, &last, x.matrix, p.matrices, HLO_TASKS);
+  hlo_add_loop(p.job, &last, x.row, p.task.rows, HLO_TASKS);
+  hlo_add_loop(p.job, &last, x.column, p.task.columns, HLO_TASKS);
+  hlo_add_loop(p.job, &last, x.matrix, 1, HLO_SERIAL);
   if (has_one_block(&p)) {
     add_tiles(&p, &last, sum.parent, right, left);
     sum.depth = last.loops.count;
@@ -178,7 +175,7 @@ hlo_schedule hlo_cpu_schedule_product(hlo_product x, const hlo_cpu *cpu) {
     add_tiles(&p, &sum, sum_number, right, left);
   }
   add_register_tile(&p, &sum);
-  add(&p, &last, x.row, 1, HLO_SERIAL);
+  hlo_add_loop(p.job, &last, x.row, 1, HLO_SERIAL);
   add_vectors(&p, &last, x.column, p.lanes, HLO_SERIAL);
   HLO_PUSH(p.job, p.schedule.nests, sum);
   HLO_PUSH(p.job, p.schedule.nests, last);

@@ -97,16 +97,12 @@ static void cut_into_stages(planner *p) {
   }
 }
 
-static void add_loop(planner *p, hlo_stage *stage, hlo_loop loop) {
-  HLO_PUSH(p->job, stage->loops, loop);
-}
-
 // The loops over vectors, `unroll` of them to a trip.
 static void add_vector_loops(planner *p, hlo_stage *stage, int axis, int64_t unroll) {
   bool peel = p->cost <= SHORT_BODY_COST || unroll > 1;
-  add_loop(p, stage, (hlo_loop){axis, p->lanes * unroll, HLO_SERIAL, .peel = peel});
-  if (unroll > 1) add_loop(p, stage, (hlo_loop){axis, p->lanes, .role = HLO_UNROLLED});
-  add_loop(p, stage, (hlo_loop){axis, 1, .role = HLO_LANES});
+  HLO_PUSH(p->job, stage->loops, (hlo_loop){axis, p->lanes * unroll, HLO_SERIAL, .peel = peel});
+  if (unroll > 1) hlo_add_loop(p->job, stage, axis, p->lanes, HLO_UNROLLED);
+  hlo_add_loop(p->job, stage, axis, 1, HLO_LANES);
 }
 
 // Rows get their own loop unless they are short. Short ones are walked as one flat array: if a few
@@ -137,7 +133,7 @@ static bool is_transposed_read(const hlo_stages *stages, const hlo_value *x, int
 static bool schedule_transposition(planner *p) {
   const hlo_stages *stages = p->schedule.stages;
   if (stages->axes.count < 2) return false;
-  int64_t lanes = p->lanes < WIDEST_SQUARE ? p->lanes : WIDEST_SQUARE;
+  int64_t lanes = hlo_least(p->lanes, WIDEST_SQUARE);
   int64_t height = hlo_stages_row_length(stages, 0), width = hlo_stages_extent(stages, 1);
   if (2 * height < lanes) return false;
   // With several matrices, axis 0 counts them.
@@ -155,19 +151,18 @@ static bool schedule_transposition(planner *p) {
   int64_t across = hlo_even_step(width, lanes * SQUARES_IN_A_TASK, lanes);
   int64_t rows = hlo_even_step(height, lanes * lanes * SQUARES_IN_A_TASK / across, lanes);
   if (down)
-    add_loop(p, &last,
-             (hlo_loop){0, hlo_ceil_div(lanes * lanes * SQUARES_IN_A_TASK, height * width),
-                        .role = HLO_TASKS});
-  if (rows < height) add_loop(p, &last, (hlo_loop){down, rows, .role = HLO_TASKS});
-  if (across < width) add_loop(p, &last, (hlo_loop){1, across, .role = HLO_TASKS});
-  if (down) add_loop(p, &last, (hlo_loop){0, 1, .role = HLO_SERIAL});
-  add_loop(p, &last, (hlo_loop){down, lanes, HLO_SERIAL, .peel = unrolls});
-  add_loop(p, &last, (hlo_loop){1, lanes, HLO_SERIAL, .peel = unrolls});
+    hlo_add_loop(p->job, &last, 0, hlo_ceil_div(lanes * lanes * SQUARES_IN_A_TASK, height * width),
+                 HLO_TASKS);
+  if (rows < height) hlo_add_loop(p->job, &last, down, rows, HLO_TASKS);
+  if (across < width) hlo_add_loop(p->job, &last, 1, across, HLO_TASKS);
+  if (down) hlo_add_loop(p->job, &last, 0, 1, HLO_SERIAL);
+  HLO_PUSH(p->job, last.loops, (hlo_loop){down, lanes, HLO_SERIAL, .peel = unrolls});
+  HLO_PUSH(p->job, last.loops, (hlo_loop){1, lanes, HLO_SERIAL, .peel = unrolls});
   reads.depth = last.loops.count;
-  add_loop(p, &reads, (hlo_loop){1, 1, .role = role});
-  add_loop(p, &reads, (hlo_loop){down, 1, .role = HLO_LANES});
-  add_loop(p, &last, (hlo_loop){down, 1, .role = role});
-  add_loop(p, &last, (hlo_loop){1, 1, .role = HLO_LANES});
+  hlo_add_loop(p->job, &reads, 1, 1, role);
+  hlo_add_loop(p->job, &reads, down, 1, HLO_LANES);
+  hlo_add_loop(p->job, &last, down, 1, role);
+  hlo_add_loop(p->job, &last, 1, 1, HLO_LANES);
   p->schedule =
       (hlo_schedule){.stages = stages, .reads_tiles = true, .share_calls = p->schedule.share_calls};
   HLO_PUSH(p->job, p->schedule.nests, reads);
@@ -200,17 +195,17 @@ hlo_schedule hlo_cpu_schedule(const hlo_stages *stages, const void *context) {
   int64_t task_size = HLO_CPU_TASK_COST / (p.cost + 1) * p.lanes;
   if (axis > 0) {
     int64_t rows = hlo_even_step(hlo_stages_extent(stages, 0), task_size / length, 1);
-    add_loop(&p, &last, (hlo_loop){0, rows, .role = HLO_TASKS});
+    hlo_add_loop(p.job, &last, 0, rows, HLO_TASKS);
   }
   // Streaming stores need aligned vectors, and short loops gain from them.
   bool flat = axis == 0 && hlo_stages_row_length(stages, 0) == length;
   bool aligns = flat && length > task_size && (p.schedule.streaming || p.cost <= SHORT_BODY_COST);
   int alignment = (int)p.lanes * hlo_type_size(stages->writes.at[0]->type);
-  add_loop(&p, &last,
+  HLO_PUSH(p.job, last.loops,
            (hlo_loop){axis, hlo_even_step(length, task_size, block), HLO_TASKS,
                       .align = aligns ? alignment : 0});
-  if (axis > 0) add_loop(&p, &last, (hlo_loop){0, 1, .role = HLO_SERIAL});
-  if (producer_count) add_loop(&p, &last, (hlo_loop){axis, block, .role = HLO_SERIAL});
+  if (axis > 0) hlo_add_loop(p.job, &last, 0, 1, HLO_SERIAL);
+  if (producer_count) hlo_add_loop(p.job, &last, axis, block, HLO_SERIAL);
 
   for (int i = 0; i < producer_count; i++) {
     hlo_stage *producer = &p.schedule.nests.at[i];

@@ -128,13 +128,13 @@ const hlo_module *hlo_rewrite(hlo_job *job, const hlo_module *old, hlo_rule *rul
   return hlo_draft_finish(r.draft, hlo_rewriter_walk(&r, rule, context));
 }
 
-static hlo_op *keep(hlo_rewriter *r, const hlo_op *op, void *context) {
+hlo_op *hlo_copy_rule(hlo_rewriter *r, const hlo_op *op, void *context) {
   (void)context;
   return hlo_rewriter_copy(r, op);
 }
 
 const hlo_module *hlo_remove_dead_ops(hlo_job *job, const hlo_module *old) {
-  return hlo_rewrite(job, old, keep, NULL);
+  return hlo_rewrite(job, old, hlo_copy_rule, NULL);
 }
 
 // Whether the op is done with each element of that operand before it gives its own at that

@@ -39,6 +39,8 @@ typedef struct hlo_rewriter {
 
 // Returns what stands for a live op, or NULL if the pass has yet to make that or never will.
 typedef hlo_op *hlo_rule(hlo_rewriter *r, const hlo_op *op, void *context);
+// The rule that changes nothing.
+hlo_rule hlo_copy_rule;
 
 // A rewriter's `uses`.
 int *hlo_count_uses(hlo_job *job, const hlo_module *module);

@@ -52,7 +52,7 @@ static hlo_stage share_terms(const hlo_stages *stages, hlo_value *reduction, int
 
 static void add_strip_loops(hlo_job *job, hlo_stage *stage, int along, int lanes, bool wraps) {
   HLO_PUSH(job, stage->loops, (hlo_loop){along, lanes, HLO_ITEMS, .wraps = wraps});
-  HLO_PUSH(job, stage->loops, (hlo_loop){along, 1, .role = HLO_LANES});
+  hlo_add_loop(job, stage, along, 1, HLO_LANES);
 }
 
 hlo_schedule hlo_gpu_schedule_columns(const hlo_schedule *plain, bool spreads,
@@ -90,8 +90,8 @@ hlo_schedule hlo_gpu_schedule_columns(const hlo_schedule *plain, bool spreads,
   hlo_job *job = stages->graph->unit->job;
   hlo_schedule schedule = {.stages = stages, .item_count = slices * strip};
   hlo_stage last = {.values = hlo_writes_of(stages, false)};
-  if (along != outer) HLO_PUSH(job, last.loops, (hlo_loop){outer, 1, .role = HLO_TASKS});
-  HLO_PUSH(job, last.loops, (hlo_loop){along, (int64_t)strip * lanes, .role = HLO_TASKS});
+  if (along != outer) hlo_add_loop(job, &last, outer, 1, HLO_TASKS);
+  hlo_add_loop(job, &last, along, (int64_t)strip * lanes, HLO_TASKS);
   for (int i = 0; i < reductions.count; i++)
     HLO_PUSH(job, schedule.nests, share_terms(stages, reductions.at[i], slices, strip));
   hlo_values of_columns = hlo_writes_of(stages, true);
@@ -103,7 +103,7 @@ hlo_schedule hlo_gpu_schedule_columns(const hlo_schedule *plain, bool spreads,
     add_strip_loops(job, stage, along, lanes, stage->is_padded);
   }
   if (spreads) {
-    HLO_PUSH(job, last.loops, (hlo_loop){DOWN, slices, .role = HLO_SERIAL});
+    hlo_add_loop(job, &last, DOWN, slices, HLO_SERIAL);
     HLO_PUSH(job, last.loops, (hlo_loop){DOWN, 1, HLO_ITEMS, .spacing = strip});
   }
   add_strip_loops(job, &last, along, lanes, spreads);

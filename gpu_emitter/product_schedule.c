@@ -128,9 +128,9 @@ hlo_schedule hlo_gpu_schedule_product(const hlo_stages *stages, hlo_gpu_budget b
 
   enum { SUM = 2, LAST };
   hlo_stage last = {.values = p.stages->writes};
-  HLO_PUSH(job, last.loops, (hlo_loop){p.matrix, 1, .role = HLO_TASKS});
-  HLO_PUSH(job, last.loops, (hlo_loop){p.row, t.rows.side.length, .role = HLO_TASKS});
-  HLO_PUSH(job, last.loops, (hlo_loop){p.column, t.columns.side.length, .role = HLO_TASKS});
+  hlo_add_loop(job, &last, p.matrix, 1, HLO_TASKS);
+  hlo_add_loop(job, &last, p.row, t.rows.side.length, HLO_TASKS);
+  hlo_add_loop(job, &last, p.column, t.columns.side.length, HLO_TASKS);
   hlo_stage sum = {.parent = LAST, .depth = last.loops.count, .is_padded = true};
   add_block_loops(job, &last, &t, epilogue_cost(&p) <= UNROLLED_COST ? HLO_UNROLLED : HLO_SERIAL);
 

@@ -41,11 +41,11 @@ hlo_schedule hlo_gpu_schedule_scatter(const hlo_stages *stages, hlo_gpu_budget b
 
   hlo_stage stage = {.values = owned->writes,
                      .only_if = lesser(add(one, distance), sub(one, distance))};
-  if (along) HLO_PUSH(job, stage.loops, (hlo_loop){0, 1, .role = HLO_TASKS});
-  HLO_PUSH(job, stage.loops, (hlo_loop){update + 1, 1, .role = HLO_TASKS});
-  HLO_PUSH(job, stage.loops, (hlo_loop){along, lanes, .role = HLO_TASKS});
-  HLO_PUSH(job, stage.loops, (hlo_loop){update, 1, .role = HLO_SERIAL});
-  HLO_PUSH(job, stage.loops, (hlo_loop){along, 1, .role = HLO_LANES});
+  if (along) hlo_add_loop(job, &stage, 0, 1, HLO_TASKS);
+  hlo_add_loop(job, &stage, update + 1, 1, HLO_TASKS);
+  hlo_add_loop(job, &stage, along, lanes, HLO_TASKS);
+  hlo_add_loop(job, &stage, update, 1, HLO_SERIAL);
+  hlo_add_loop(job, &stage, along, 1, HLO_LANES);
   hlo_schedule schedule = {.stages = owned};
   HLO_PUSH(job, schedule.nests, stage);
   return schedule;

@@ -41,8 +41,8 @@ static hlo_schedule schedule_elements(const hlo_stages *stages, hlo_gpu_budget b
   hlo_job *job = stages->graph->unit->job;
   hlo_stage nest = {.values = stages->writes};
   int lanes = hlo_lanes_for(hlo_stages_extent(stages, 0), budget.lanes);
-  HLO_PUSH(job, nest.loops, (hlo_loop){.step = lanes, .role = HLO_TASKS});
-  HLO_PUSH(job, nest.loops, (hlo_loop){.step = 1, .role = HLO_LANES});
+  hlo_add_loop(job, &nest, 0, lanes, HLO_TASKS);
+  hlo_add_loop(job, &nest, 0, 1, HLO_LANES);
 
   hlo_schedule schedule = {.stages = stages};
   HLO_PUSH(job, schedule.nests, nest);

@@ -8,8 +8,6 @@ enum {
   MOST_TURNING = 4,
 };
 
-static int least(int a, int b) { return a < b ? a : b; }
-
 bool hlo_reads_along(const hlo_stages *stages, const hlo_value *x, int axis) {
   if (x->primitive != HLO_IR_READ) return false;
   hlo_value *along = stages->axes.at[axis];
@@ -28,13 +26,13 @@ hlo_stage hlo_common_stage(const hlo_stages *stages, hlo_value *value, hlo_side 
   bool turns =
       count_reads_along(stages, value, rows.axis) > count_reads_along(stages, value, columns.axis);
   hlo_side along = turns ? rows : columns, across = turns ? columns : rows;
-  int lanes = least(budget.lanes, along.length);
+  int lanes = hlo_least(budget.lanes, along.length);
   while (lanes > 1 && along.length / lanes * across.length < budget.items) lanes /= 2;
-  int wide = least(along.length / lanes, budget.items);
+  int wide = hlo_least(along.length / lanes, budget.items);
   while (turns && wide > MOST_TURNING && budget.items / wide < across.length) wide /= 2;
 
   const hlo_loop loops[] = {
-      {across.axis, least(budget.items / wide, across.length), .role = HLO_UNROLLED},
+      {across.axis, hlo_least(budget.items / wide, across.length), .role = HLO_UNROLLED},
       {across.axis, 1, HLO_ITEMS, .spacing = wide},
       {along.axis, (int64_t)wide * lanes, .role = HLO_UNROLLED},
       {along.axis, lanes, HLO_ITEMS, .wraps = true},
@@ -52,6 +50,6 @@ void hlo_gpu_term_loops(const hlo_stages *stages, hlo_stage *stage, int axis, in
   int64_t extent = hlo_stages_extent(stages, axis), block = finest * trips, step = block;
   while (step < hlo_ceil_div(extent, TERMS_PER_SUM)) step *= TERMS_PER_SUM;
   for (; step >= block && block < extent; step /= TERMS_PER_SUM)
-    HLO_PUSH(job, stage->loops, (hlo_loop){axis, step, .role = HLO_SERIAL});
-  HLO_PUSH(job, stage->loops, (hlo_loop){axis, finest, .role = HLO_SERIAL});
+    hlo_add_loop(job, stage, axis, step, HLO_SERIAL);
+  hlo_add_loop(job, stage, axis, finest, HLO_SERIAL);
 }

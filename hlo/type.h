@@ -43,4 +43,9 @@ static inline hlo_type hlo_type_widened(hlo_type type) {
   return hlo_type_in(type, HLO_HALVES) ? HLO_F32 : type;
 }
 
+// The integer type of 1, 2, 4 or 8 bytes.
+static inline hlo_type hlo_type_integer(int size, bool is_signed) {
+  return (hlo_type)((is_signed ? HLO_S8 : HLO_U8) + __builtin_ctz((unsigned)size));
+}
+
 #endif

@@ -1,5 +1,7 @@
 #include "fusion/analysis/uses.h"
 
+#include <math.h>
+
 #include "fusion/kernel/product.h"
 
 bool hlo_reduces_rows(const hlo_op *op) {
@@ -25,16 +27,14 @@ static bool spreads_over_rows(const hlo_op *op) {
   return true;
 }
 
-static double larger(double a, double b) { return a > b ? a : b; }
-
 void hlo_use_add(hlo_use *total, hlo_use more, bool in_step) {
   if (!total->stray) total->columns = more.columns;
   if (more.stray && !hlo_same_columns(total->columns, more.columns))
     total->columns = (hlo_columns){0};
   total->aligned |= more.aligned;
   total->scattered |= more.scattered;
-  total->spread = larger(total->spread, more.spread);
-  total->stray = in_step ? larger(total->stray, more.stray) : total->stray + more.stray;
+  total->spread = fmax(total->spread, more.spread);
+  total->stray = in_step ? fmax(total->stray, more.stray) : total->stray + more.stray;
 }
 
 static int64_t terms_of(const hlo_op *dot) {
@@ -60,7 +60,7 @@ static hlo_use use_of_operand(const hlo_op *op, int operand, hlo_use u) {
                      ? (double)hlo_count_of(op->operands[operand]) / (double)hlo_count_of(op)
                      : 1;
   if (spreads_over_rows(op))
-    return (hlo_use){false, larger(u.spread, u.aligned ? (double)hlo_count_of(op) : 0), u.stray,
+    return (hlo_use){false, fmax(u.spread, u.aligned ? (double)hlo_count_of(op) : 0), u.stray,
                      .scattered = u.scattered};
   if (hlo_reduces_rows(op) && ratio >= 1)
     return (hlo_use){u.aligned, 0, (u.stray + u.spread) * ratio, .scattered = u.scattered};
@@ -72,7 +72,7 @@ static hlo_use use_of_operand(const hlo_op *op, int operand, hlo_use u) {
                      .scattered = u.scattered};
   bool in_order = op->opcode == HLO_OP_REDUCE ||
                   (hlo_op_has(op, HLO_INDEX_ONLY) && op->opcode != HLO_OP_GATHER);
-  return (hlo_use){.stray = hlo_elements_read(u, hlo_count_of(op)) * larger(ratio, 1),
+  return (hlo_use){.stray = hlo_elements_read(u, hlo_count_of(op)) * fmax(ratio, 1),
                    .scattered = u.scattered || !in_order};
 }
 

@@ -5,6 +5,14 @@ hlo_op *hlo_built(hlo_draft d, hlo_op *op) {
   return op;
 }
 
+hlo_ints hlo_shifted_dims(hlo_job *job, hlo_ints list, int added, int64_t first) {
+  int64_t *at = HLO_NEW(job, int64_t, list.count + 1);
+  int count = 0;
+  if (first >= 0) at[count++] = first;
+  for (int i = 0; i < list.count; i++) at[count++] = list.at[i] + added;
+  return (hlo_ints){count, at};
+}
+
 hlo_op *hlo_filled(hlo_draft d, hlo_type type, const hlo_shape *like, double value) {
   hlo_op *scalar = hlo_convert(hlo_scalar(d.b, hlo_type_part(type), value), type);
   return hlo_broadcast(scalar, like->rank, like->dims);

@@ -3,6 +3,7 @@
 #ifndef HLO_FUSION_EXPAND_ARRAYS_H
 #define HLO_FUSION_EXPAND_ARRAYS_H
 
+#include "base/integers.h"
 #include "fusion/rewrite.h"
 
 // A count and a list, as the builder takes them.
@@ -14,10 +15,19 @@
 // Returns the op, or ends the job with the builder's error.
 hlo_op *hlo_built(hlo_draft d, hlo_op *op);
 
+// The unsigned type of the same width.
+static inline hlo_type hlo_type_unsigned(hlo_type type) {
+  return hlo_type_integer(hlo_type_size(type), false);
+}
+
 // A signed type that numbers this many elements.
 static inline hlo_type hlo_type_for_index(int64_t count) {
   return count <= INT32_MAX ? HLO_S32 : HLO_S64;
 }
+
+// The list with `added` more dimensions before those that it names, and `first` in front, if that
+// is not negative.
+hlo_ints hlo_shifted_dims(hlo_job *job, hlo_ints list, int added, int64_t first);
 
 // An array with the dimensions of `like`.
 hlo_op *hlo_filled(hlo_draft d, hlo_type type, const hlo_shape *like, double value);

@@ -1,11 +1,6 @@
 // Bitcasts that change the width, as shifts. The least significant part comes first.
 #include "fusion/expand/expand.h"
 
-hlo_type hlo_type_unsigned(hlo_type type) {
-  int size = hlo_type_size(type);
-  return size == 1 ? HLO_U8 : size == 2 ? HLO_U16 : size == 4 ? HLO_U32 : HLO_U64;
-}
-
 static hlo_op *split(hlo_draft d, hlo_op *x, hlo_type narrow, const hlo_shape *like) {
   int last = like->rank - 1;
   hlo_op *place = hlo_iota(d.b, hlo_op_type(x), like->rank, like->dims, last);

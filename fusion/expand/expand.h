@@ -40,8 +40,6 @@ hlo_expansion hlo_expand_long_reduce;
 bool hlo_is_long_scatter(const hlo_op *op, bool on_gpu);
 hlo_expansion hlo_expand_long_scatter, hlo_expand_long_scatter_on_gpu;
 
-// The unsigned type of the same width.
-hlo_type hlo_type_unsigned(hlo_type type);
 // What a bitcast-convert of x to `shape` gives, for real types.
 hlo_op *hlo_reinterpret(hlo_draft d, hlo_op *x, const hlo_shape *shape);
 

@@ -63,17 +63,12 @@ bool hlo_sorts_by_key(const hlo_op *op) {
          direction_of(op->callees[0]);
 }
 
-static hlo_op *copy_op(hlo_rewriter *r, const hlo_op *op, void *context) {
-  (void)context;
-  return hlo_rewriter_copy(r, op);
-}
-
 // f of each element.
 static hlo_op *compared_values(hlo_draft d, const hlo_op *sort) {
   const hlo_module *comparator = sort->callees[0];
   hlo_rewriter r = hlo_rewriter_begin(d.job, comparator);
   const hlo_module *f =
-      hlo_draft_finish(r.draft, hlo_rewriter_walk(&r, copy_op, NULL)->operands[0]);
+      hlo_draft_finish(r.draft, hlo_rewriter_walk(&r, hlo_copy_rule, NULL)->operands[0]);
   hlo_op **arrays = HLO_NEW(d.job, hlo_op *, f->parameter_count);
   for (int i = 0; i < f->parameter_count; i++) arrays[i] = sort->operands[i / 2];
   return hlo_built(d, hlo_apply_to_elements(d, f, arrays[0]->shape, arrays));
@@ -175,7 +170,7 @@ static hlo_op *places_in_rounds(hlo_draft d, hlo_op *keys, int axis, int64_t k) 
   hlo_op *origins = NULL;
   int64_t rows = keys->shape->dims[0], part = part_length(k);
   while (keys->shape->dims[1] > longest_short_row(keys->shape->type)) {
-    int64_t length = keys->shape->dims[1], parts = (length + part - 1) / part;
+    int64_t length = keys->shape->dims[1], parts = hlo_ceil_div(length, part);
     keys = hlo_pad_axis(d, keys, hlo_not(hlo_scalar_like(keys, 0)), 1, 0, parts * part - length);
     hlo_op *winners = hlo_topk(hlo_reshape(keys, HLO_INTS(rows, parts, part)), k, false);
     hlo_op *start = hlo_iota(d.b, HLO_S32, HLO_INTS(rows, parts, k), 1);

@@ -41,8 +41,8 @@ hlo_op *hlo_expand_long_reduce(hlo_draft d, const hlo_op *op) {
   hlo_op *x = op->operands[0], *initial = op->operands[1];
   int64_t results = op->shape->element_count, length = x->shape->element_count / results;
   int64_t rows = hlo_reduces_rows(op) ? results : 1, columns = results / rows;
-  int64_t part = columns == 1 ? PART : (length + FEWEST_PARTS - 1) / FEWEST_PARTS;
-  int64_t parts = (length + part - 1) / part;
+  int64_t part = columns == 1 ? PART : hlo_ceil_div(length, FEWEST_PARTS);
+  int64_t parts = hlo_ceil_div(length, part);
   x = hlo_reshape(x, HLO_INTS(rows, length, columns));
   x = hlo_pad_axis(d, x, initial, 1, 0, parts * part - length);
   x = hlo_reshape(x, HLO_INTS(rows, parts, part, columns));

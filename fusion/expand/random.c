@@ -94,7 +94,7 @@ static void advance(hlo_op *const *state, hlo_op *amount, hlo_op **sum) {
 
 static hlo_op *philox(hlo_draft d, hlo_op **state, const hlo_shape *shape) {
   int width = hlo_type_size(shape->type) == 8 ? 2 : 4;
-  int64_t count = (shape->element_count + width - 1) / width;
+  int64_t count = hlo_ceil_div(shape->element_count, width);
   hlo_op *counter[2], *words[4];
   advance(state, hlo_iota(d.b, HLO_U64, HLO_INTS(count, 1), 0), counter);
   halve(counter[0], words);

@@ -94,7 +94,7 @@ static hlo_op *scan(const scanner *s, hlo_op *x) {
   hlo_draft d = s->d;
   const int64_t *dims = hlo_built(d, x)->shape->dims;
   if (dims[1] <= LONGEST_DIRECT) return scan_directly(s, x);
-  int64_t outer = dims[0], blocks = (dims[1] + BLOCK - 1) / BLOCK, inner = dims[2];
+  int64_t outer = dims[0], blocks = hlo_ceil_div(dims[1], BLOCK), inner = dims[2];
   x = hlo_pad_axis(d, x, s->initial, 1, 0, blocks * BLOCK - dims[1]);
   x = hlo_built(d, hlo_reshape(x, HLO_INTS(outer * blocks, BLOCK, inner)));
 

@@ -51,16 +51,6 @@ bool hlo_is_long_scatter(const hlo_op *op, bool on_gpu) {
          (on_gpu ? gpu_part_count : part_count)(op) >= FEWEST_PARTS;
 }
 
-// The list with `added` more dimensions before those that it names, and `first` in front, if that
-// is not negative.
-static hlo_ints shifted(hlo_job *job, hlo_ints list, int added, int64_t first) {
-  int64_t *at = HLO_NEW(job, int64_t, list.count + 1);
-  int count = 0;
-  if (first >= 0) at[count++] = first;
-  for (int i = 0; i < list.count; i++) at[count++] = list.at[i] + added;
-  return (hlo_ints){count, at};
-}
-
 // As many equal parts of the first dimension as fit, along a new one before it.
 static hlo_op *in_parts(hlo_draft d, hlo_op *x, int64_t parts) {
   int64_t dims[HLO_MAX_RANK] = {parts, x->shape->dims[0] / parts};
@@ -95,9 +85,9 @@ static hlo_op *scatter_in_parts(hlo_draft d, const hlo_op *op, int64_t parts) {
   hlo_op *tables = hlo_broadcast(neutral_table(d, result, combiner), 2, spaced);
   hlo_op *parted = in_parts(d, updates, parts);
   hlo_indexing indexing = {
-      .window_dims = shifted(d.job, lists[HLO_INDEXING_WINDOW_DIMS], 1, -1),
-      .collapsed_dims = shifted(d.job, lists[HLO_INDEXING_COLLAPSED_DIMS], 2, 1),
-      .index_map = shifted(d.job, lists[HLO_INDEXING_INDEX_MAP], 2, -1),
+      .window_dims = hlo_shifted_dims(d.job, lists[HLO_INDEXING_WINDOW_DIMS], 1, -1),
+      .collapsed_dims = hlo_shifted_dims(d.job, lists[HLO_INDEXING_COLLAPSED_DIMS], 2, 1),
+      .index_map = hlo_shifted_dims(d.job, lists[HLO_INDEXING_INDEX_MAP], 2, -1),
       .operand_batching_dims = {HLO_INTS(0)},
       .indices_batching_dims = {HLO_INTS(0)},
       .index_vector_dim = hlo_op_number(op, HLO_INDEXING_VECTOR_DIM) + 1};

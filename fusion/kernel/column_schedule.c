@@ -51,9 +51,9 @@ static void add_loops_over_block(const hlo_stages *stages, hlo_stage *stage, int
   if (x->primitive == HLO_IR_REDUCE)
     hlo_add_term_loops(stages, stage, DOWN, 1, false);
   else if (varies_down(x))
-    HLO_PUSH(job, stage->loops, (hlo_loop){DOWN, 1, .role = HLO_SERIAL});
-  HLO_PUSH(job, stage->loops, (hlo_loop){ACROSS, lanes, .role = HLO_SERIAL});
-  HLO_PUSH(job, stage->loops, (hlo_loop){ACROSS, 1, .role = HLO_LANES});
+    hlo_add_loop(job, stage, DOWN, 1, HLO_SERIAL);
+  hlo_add_loop(job, stage, ACROSS, lanes, HLO_SERIAL);
+  hlo_add_loop(job, stage, ACROSS, 1, HLO_LANES);
 }
 
 hlo_schedule hlo_schedule_columns(const hlo_stages *stages, hlo_budget budget) {
@@ -71,11 +71,10 @@ hlo_schedule hlo_schedule_columns(const hlo_stages *stages, hlo_budget budget) {
 
   int64_t blocks = 1 + budget.task_cost / (1 + stages->graph->cost) / height / (width / lanes);
   hlo_stage last = {.values = hlo_writes_of(stages, false)};
-  HLO_PUSH(job, last.loops,
-           (hlo_loop){BATCH, hlo_ceil_div(blocks, hlo_ceil_div(count, width)), .role = HLO_TASKS});
-  HLO_PUSH(job, last.loops, (hlo_loop){ACROSS, blocks * width, .role = HLO_TASKS});
-  HLO_PUSH(job, last.loops, (hlo_loop){BATCH, 1, .role = HLO_SERIAL});
-  HLO_PUSH(job, last.loops, (hlo_loop){ACROSS, width, .role = HLO_SERIAL});
+  hlo_add_loop(job, &last, BATCH, hlo_ceil_div(blocks, hlo_ceil_div(count, width)), HLO_TASKS);
+  hlo_add_loop(job, &last, ACROSS, blocks * width, HLO_TASKS);
+  hlo_add_loop(job, &last, BATCH, 1, HLO_SERIAL);
+  hlo_add_loop(job, &last, ACROSS, width, HLO_SERIAL);
 
   hlo_schedule schedule = {.stages = stages};
   hlo_values staged = hlo_choose_stages(stages, is_worth_keeping, &p);

@@ -30,8 +30,6 @@ static int64_t saturate(__int128 x) {
 }
 
 static int64_t floor_div(int64_t a, int64_t b) { return a / b - (a % b < 0); }
-static int64_t lower(int64_t a, int64_t b) { return a < b ? a : b; }
-static int64_t higher(int64_t a, int64_t b) { return a > b ? a : b; }
 
 // A coefficient can be a product of two strides, and bounds made from a wrapped one would be false.
 static int64_t narrow(const sum *s, __int128 x) {
@@ -227,12 +225,12 @@ void hlo_index_derive_bounds(hlo_value *x) {
     case HLO_IR_LANE: set_bounds(x, 0, x->lanes - 1, 1); break;
     case HLO_IR_MISALIGNMENT: set_bounds(x, 0, (int64_t)x->bits - 1, 1); break;
     case HLO_IR_DIV:
-      set_bounds(x, higher(operand[0]->low, 0) / operand[1]->low,
+      set_bounds(x, hlo_greatest(operand[0]->low, 0) / operand[1]->low,
                  operand[0]->high / operand[1]->low, 1);
       break;
     case HLO_IR_MIN:
     case HLO_IR_MAX: {
-      int64_t (*pick)(int64_t, int64_t) = x->primitive == HLO_IR_MIN ? lower : higher;
+      int64_t (*pick)(int64_t, int64_t) = x->primitive == HLO_IR_MIN ? hlo_least : hlo_greatest;
       set_bounds(x, pick(operand[0]->low, operand[1]->low),
                  pick(operand[0]->high, operand[1]->high),
                  hlo_gcd(operand[0]->multiple, operand[1]->multiple));

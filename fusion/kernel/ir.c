@@ -186,7 +186,7 @@ double hlo_ir_float_value(const hlo_value *constant) {
 }
 
 hlo_type hlo_ir_integer_type(hlo_type type, bool is_signed) {
-  return (is_signed ? HLO_S8 : HLO_U8) + __builtin_ctz((unsigned)hlo_ir_width(type) / 8);
+  return hlo_type_integer(hlo_ir_width(type) / 8, is_signed);
 }
 
 hlo_value *hlo_ir_index(hlo_value *x, int64_t extent) {

@@ -6,6 +6,7 @@
 #ifndef HLO_FUSION_KERNEL_IR_H
 #define HLO_FUSION_KERNEL_IR_H
 
+#include "base/integers.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "hlo/type.h"

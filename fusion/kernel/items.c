@@ -37,7 +37,7 @@ val hlo_enter_items(hlo_loop loop, hlo_tile *tile) {
   val room = hlo_index_add(tile->span, -loop.step, item_place(kernel, spacing, places, NULL));
   val guard = room->low > 0 ? NULL : hlo_begin_guard(room);
   // The position depends on the guard, so that no read is hoisted out of it.
-  val place = item_place(kernel, spacing, trips < places ? trips : places, guard);
+  val place = item_place(kernel, spacing, hlo_least(trips, places), guard);
   val span = hlo_index_constant(kernel, loop.step);
   if (tile->span->multiple % loop.step)
     span = lesser(hlo_index_add(tile->span, -loop.step, place), span);

@@ -16,7 +16,7 @@ static val take_array(lowering *l, hlo_type type, int64_t size) {
     enum { CACHE_LINE = 64 };
     array.primitive = HLO_IR_WORKSPACE;
     array.bits = (uint64_t)l->kernel->workspace_bytes;
-    l->kernel->workspace_bytes += hlo_ceil_div(bytes, CACHE_LINE) * CACHE_LINE;
+    l->kernel->workspace_bytes += hlo_round_up(bytes, CACHE_LINE);
   }
   return hlo_ir_make(l->kernel, &array);
 }

@@ -31,7 +31,6 @@ typedef struct planner {
 } planner;
 
 static int64_t extent(const planner *p, int axis) { return hlo_stages_extent(p->stages, axis); }
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 static int last_axis(uint64_t axes) { return 63 - __builtin_clzll(axes); }
 
 // Cuts an axis into rows in which the index maps are linear. Returns the axis along those.
@@ -119,19 +118,15 @@ static bool is_across(const planner *p, const hlo_value *reduction) {
 
 // How many vectors of sums to keep going at once, out of `vectors`.
 static int64_t unrolling(const planner *p, const hlo_value *reduction, int64_t vectors, int most) {
-  int64_t count = least(most, p->budget.accumulators / hlo_combiner_of(reduction)->count);
-  count = least(count, LONGEST_UNROLLED_COST / term_cost(p, reduction, reduction->bits));
+  int64_t count = hlo_least(most, p->budget.accumulators / hlo_combiner_of(reduction)->count);
+  count = hlo_least(count, LONGEST_UNROLLED_COST / term_cost(p, reduction, reduction->bits));
   while (count > 1 && vectors % count && vectors < 4 * count) count--;
   return count < 1 ? 1 : count;
 }
 
-static void add_loop(const planner *p, hlo_stage *stage, int axis, int64_t step, hlo_role role) {
-  HLO_PUSH(p->job, stage->loops, (hlo_loop){.axis = axis, .step = step, .role = role});
-}
-
 static void add_vector(const planner *p, hlo_stage *stage, int axis, int64_t lanes, hlo_role role) {
-  add_loop(p, stage, axis, lanes, role);
-  add_loop(p, stage, axis, 1, HLO_LANES);
+  hlo_add_loop(p->job, stage, axis, lanes, role);
+  hlo_add_loop(p->job, stage, axis, 1, HLO_LANES);
 }
 
 static void add_outer_term_loops(const planner *p, hlo_stage *stage) {
@@ -144,16 +139,16 @@ static void schedule_along_results(const planner *p, hlo_stage *stage) {
   const hlo_value *reduction = stage->values.at[0];
   int last = last_axis(reduction->bits), results = result_axis(p, reduction);
   bool per_row = is_per_row(p, reduction);
-  int64_t lanes = per_row ? least(p->rows, p->budget.lanes) : p->lanes, terms = extent(p, last);
+  int64_t lanes = per_row ? hlo_least(p->rows, p->budget.lanes) : p->lanes, terms = extent(p, last);
   // A narrow tile has too few sums to hide their latency, so each is kept in several parts.
   int64_t parts = hlo_gcd(
       terms, unrolling(p, reduction, terms, SUMS_IN_FLIGHT) / (per_row ? 1 : p->width / lanes));
   if (hlo_combiner_of(reduction)->in_order || terms < HLO_TERMS_PER_SUM || parts > SUMS_IN_FLIGHT)
     parts = 1;
-  if (per_row) add_loop(p, stage, results, lanes, HLO_SERIAL);
+  if (per_row) hlo_add_loop(p->job, stage, results, lanes, HLO_SERIAL);
   add_outer_term_loops(p, stage);
   hlo_add_term_loops(p->stages, stage, last, parts, false);
-  if (parts > 1) add_loop(p, stage, last, 1, HLO_UNROLLED);
+  if (parts > 1) hlo_add_loop(p->job, stage, last, 1, HLO_UNROLLED);
   add_vector(p, stage, results, lanes, HLO_UNROLLED);
 }
 
@@ -166,16 +161,16 @@ static void schedule_across_terms(const planner *p, hlo_stage *stage) {
   int64_t vectors = extent(p, last) / lanes;
   bool shared = is_shared(p, reduction);
   int64_t count = shared || together || vectors < 8 ? 1 : unrolling(p, reduction, vectors, 4);
-  if (!together) add_loop(p, stage, results, 1, HLO_SERIAL);
+  if (!together) hlo_add_loop(p->job, stage, results, 1, HLO_SERIAL);
   add_outer_term_loops(p, stage);
   // Unrolled sums are added together in a level of their own, before their lanes are.
   int64_t in_one_level = lanes * count * hlo_terms_per_sum(reduction);
   if (count > 1 && extent(p, last) <= in_one_level)
-    add_loop(p, stage, last, in_one_level, HLO_SERIAL);
+    hlo_add_loop(p->job, stage, last, in_one_level, HLO_SERIAL);
   hlo_add_term_loops(p->stages, stage, last, lanes * (shared ? p->items : count),
                      count > 1 || (p->budget.task_cost &&
                                    term_cost(p, reduction, reduction->bits) <= PEELED_COST));
-  if (together) add_loop(p, stage, results, 1, HLO_UNROLLED);
+  if (together) hlo_add_loop(p->job, stage, results, 1, HLO_UNROLLED);
   add_vector(p, stage, last, lanes, shared ? HLO_ITEMS : HLO_UNROLLED);
 }
 
@@ -204,11 +199,11 @@ static void choose_tiles(planner *p) {
                 : 1;
   }
   p->rows = 1;
-  while (2 * p->rows <= least(extent(p, 0) / 2,
-                              (int64_t)BLOCK_VECTORS / hlo_ceil_div(longest, p->budget.lanes)) &&
+  while (2 * p->rows <= hlo_least(extent(p, 0) / 2, (int64_t)BLOCK_VECTORS /
+                                                        hlo_ceil_div(longest, p->budget.lanes)) &&
          p->budget.task_cost)
     p->rows *= 2;
-  if (!p->along && any_across && !any_along) p->lanes = (int)least(p->lanes, p->rows);
+  if (!p->along && any_across && !any_along) p->lanes = (int)hlo_least(p->lanes, p->rows);
   p->width = p->lanes * (any_along ? count : 1);
 }
 
@@ -239,7 +234,7 @@ static bool is_worth_keeping(void *context, const hlo_value *x, uint64_t users) 
     return false;
   // A row's own value is computed for many rows at once.
   if (!inner) return p->along && p->rows >= p->budget.lanes;
-  int64_t length = hlo_ceil_div(extent(p, last_axis(inner)), p->budget.lanes) * p->budget.lanes;
+  int64_t length = hlo_round_up(extent(p, last_axis(inner)), p->budget.lanes);
   int64_t bytes = hlo_type_size(hlo_memory_type(x->type)) * (p->along ? p->rows : p->width);
   if (!(users & (users - 1)) || length > p->budget.local_bytes / bytes) return false;
   p->budget.local_bytes -= bytes * length;
@@ -248,7 +243,7 @@ static bool is_worth_keeping(void *context, const hlo_value *x, uint64_t users) 
 
 static void schedule_kept_value(const planner *p, hlo_stage *stage) {
   int axis = last_axis(stage->values.at[0]->axes);
-  if (axis) add_loop(p, stage, 0, 1, HLO_SERIAL);
+  if (axis) hlo_add_loop(p->job, stage, 0, 1, HLO_SERIAL);
   add_vector(p, stage, axis, hlo_lanes_for(extent(p, axis), p->budget.lanes), HLO_SERIAL);
 }
 
@@ -297,22 +292,23 @@ hlo_schedule hlo_schedule_reductions(const hlo_stages *stages, hlo_budget budget
   if (!stays_whole && rows_per_task < 1) tiles = 1 + (int64_t)(rows_per_task * (double)tiles);
   hlo_stage last = {.values = hlo_writes_of(p.stages, false)};
   if (p.along)
-    add_loop(&p, &last, 0, p.rows * (1 + (int64_t)(rows_per_task / (double)p.rows)), HLO_TASKS);
-  if (tiles * p.width < length) add_loop(&p, &last, p.along, tiles * p.width, HLO_TASKS);
-  if (p.along) add_loop(&p, &last, 0, p.rows, HLO_SERIAL);
+    hlo_add_loop(p.job, &last, 0, p.rows * (1 + (int64_t)(rows_per_task / (double)p.rows)),
+                 HLO_TASKS);
+  if (tiles * p.width < length) hlo_add_loop(p.job, &last, p.along, tiles * p.width, HLO_TASKS);
+  if (p.along) hlo_add_loop(p.job, &last, 0, p.rows, HLO_SERIAL);
   int row_depth = last.loops.count;
-  if (p.along) add_loop(&p, &last, 0, 1, HLO_SERIAL);
+  if (p.along) hlo_add_loop(p.job, &last, 0, 1, HLO_SERIAL);
   for (int axis = 1; axis < stages->axes.count; axis++)
-    if (stages->serial_axes >> axis & 1) add_loop(&p, &last, axis, 1, HLO_SERIAL);
+    if (stages->serial_axes >> axis & 1) hlo_add_loop(p.job, &last, axis, 1, HLO_SERIAL);
   HLO_PUSH(p.job, last.loops,
            (hlo_loop){p.along, p.width * (p.items && p.whole_rows ? p.items : 1), HLO_SERIAL,
                       .peel = p.width > p.lanes ||
                               (p.whole_rows &&
                                term_cost(&p, last.values.at[0], 1ULL << p.along) <= PEELED_COST)});
   // Items take a tile of the row each. If they share one tile's reductions, the first writes it.
-  if (p.items && p.whole_rows) add_loop(&p, &last, p.along, p.width, HLO_ITEMS);
+  if (p.items && p.whole_rows) hlo_add_loop(p.job, &last, p.along, p.width, HLO_ITEMS);
   int tile_depth = last.loops.count;
-  if (p.items && !p.whole_rows) add_loop(&p, &last, p.along, p.width, HLO_ITEMS);
+  if (p.items && !p.whole_rows) hlo_add_loop(p.job, &last, p.along, p.width, HLO_ITEMS);
   add_vector(&p, &last, p.along, p.lanes, HLO_SERIAL);
 
   hlo_schedule schedule = {.stages = p.stages, .item_count = p.items};

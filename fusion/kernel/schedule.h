@@ -63,6 +63,12 @@ typedef struct hlo_schedule {
   bool share_calls;           // pure functions are called, not inlined
 } hlo_schedule;
 
+// Adds a plain loop inside those that the stage has.
+static inline void hlo_add_loop(hlo_job *job, hlo_stage *stage, int axis, int64_t step,
+                                hlo_role role) {
+  HLO_PUSH(job, stage->loops, (hlo_loop){.axis = axis, .step = step, .role = role});
+}
+
 // `lanes`, or fewer if half of them would still cover `extent` elements.
 static inline int hlo_lanes_for(int64_t extent, int lanes) {
   while (lanes / 2 >= extent) lanes /= 2;

@@ -9,8 +9,8 @@ enum {
 };
 
 static void add_tile_loops(hlo_job *job, hlo_stage *stage, int lanes, hlo_role role) {
-  HLO_PUSH(job, stage->loops, (hlo_loop){0, lanes, .role = role});
-  HLO_PUSH(job, stage->loops, (hlo_loop){0, 1, .role = HLO_LANES});
+  hlo_add_loop(job, stage, 0, lanes, role);
+  hlo_add_loop(job, stage, 0, 1, HLO_LANES);
 }
 
 hlo_schedule hlo_schedule_trips(const hlo_stages *stages, hlo_budget budget) {
@@ -24,11 +24,11 @@ hlo_schedule hlo_schedule_trips(const hlo_stages *stages, hlo_budget budget) {
   int64_t tiles = 1 + budget.task_cost / vectors / cost / hlo_stages_extent(stages, 1);
 
   hlo_stage last = {.values = stages->writes};
-  HLO_PUSH(job, last.loops, (hlo_loop){0, tiles * vectors * lanes, .role = HLO_TASKS});
+  hlo_add_loop(job, &last, 0, tiles * vectors * lanes, HLO_TASKS);
   HLO_PUSH(job, last.loops, (hlo_loop){0, vectors * lanes, HLO_SERIAL, .peel = in_registers});
   hlo_stage trips = {.parent = 1, .depth = last.loops.count};
   HLO_PUSH(job, trips.values, stages->recurrence);
-  HLO_PUSH(job, trips.loops, (hlo_loop){1, 1, .role = HLO_SERIAL});
+  hlo_add_loop(job, &trips, 1, 1, HLO_SERIAL);
   add_tile_loops(job, &trips, lanes, in_registers ? HLO_UNROLLED : HLO_SERIAL);
   add_tile_loops(job, &last, lanes, in_registers ? HLO_UNROLLED : HLO_SERIAL);
 

@@ -16,12 +16,11 @@ hlo_schedule hlo_schedule_window(const hlo_stages *stages, int lanes, int64_t ta
   int64_t vectors = 1 + task_cost / cost, row = hlo_ceil_div(hlo_stages_extent(stages, 0), lanes);
 
   hlo_stage stage = {.values = stages->writes};
-  HLO_PUSH(job, stage.loops, (hlo_loop){1, hlo_ceil_div(vectors, row), .role = HLO_TASKS});
-  HLO_PUSH(job, stage.loops,
-           (hlo_loop){0, lanes * (vectors < row ? vectors : row), .role = HLO_TASKS});
-  HLO_PUSH(job, stage.loops, (hlo_loop){1, 1, .role = HLO_SERIAL});
+  hlo_add_loop(job, &stage, 1, hlo_ceil_div(vectors, row), HLO_TASKS);
+  hlo_add_loop(job, &stage, 0, lanes * hlo_least(vectors, row), HLO_TASKS);
+  hlo_add_loop(job, &stage, 1, 1, HLO_SERIAL);
   HLO_PUSH(job, stage.loops, (hlo_loop){0, lanes, HLO_SERIAL, .peel = vectors > 1});
-  HLO_PUSH(job, stage.loops, (hlo_loop){0, 1, .role = HLO_LANES});
+  hlo_add_loop(job, &stage, 0, 1, HLO_LANES);
   hlo_schedule schedule = {.stages = stages};
   HLO_PUSH(job, schedule.nests, stage);
   return schedule;

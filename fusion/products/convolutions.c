@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "fusion/expand/expand.h"
-#include "fusion/kernel/index.h"
 #include "fusion/kernel/product.h"
 #include "fusion/products/products.h"
 

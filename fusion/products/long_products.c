@@ -9,7 +9,7 @@ enum { MOST_RESULTS = 1 << 14, FEWEST_TERMS = 1 << 11, MOST_PARTS = 16, WHOLE_VE
 // It follows from the shapes alone, so every thread count gives the same bits.
 static int64_t part_count(const hlo_op *op, int64_t divisible, int64_t terms) {
   if (op->shape->element_count > MOST_RESULTS) return 1;
-  int64_t parts = terms / FEWEST_TERMS < MOST_PARTS ? terms / FEWEST_TERMS : MOST_PARTS;
+  int64_t parts = hlo_least(terms / FEWEST_TERMS, MOST_PARTS);
   while (parts > 1 && divisible % parts) parts--;
   return parts;
 }
@@ -29,20 +29,14 @@ static hlo_op *side_by_side(hlo_draft d, hlo_op *x, int64_t parts, int64_t from,
   return hlo_built(d, hlo_reshape(x, shape->rank, dims));
 }
 
-// The list after a new dimension 0, with that first if `leads`.
-static hlo_ints shifted(hlo_draft d, hlo_ints list, bool leads) {
-  int64_t *at = HLO_NEW(d.job, int64_t, list.count + 1);
-  for (int i = 0; i < list.count; i++) at[i + leads] = list.at[i] + 1;
-  return (hlo_ints){list.count + leads, at};
-}
-
 // The parts become a first batch dimension.
 static hlo_op *dot_in_parts(hlo_draft d, const hlo_op *op, int64_t parts, hlo_type wide) {
   const hlo_ints *lists = op->attributes;
-  hlo_dot_config config = {shifted(d, lists[HLO_DOT_LHS_BATCH], true),
-                           shifted(d, lists[HLO_DOT_LHS_CONTRACTING], false),
-                           shifted(d, lists[HLO_DOT_RHS_BATCH], true),
-                           shifted(d, lists[HLO_DOT_RHS_CONTRACTING], false), .result_type = wide};
+  hlo_dot_config config = {hlo_shifted_dims(d.job, lists[HLO_DOT_LHS_BATCH], 1, 0),
+                           hlo_shifted_dims(d.job, lists[HLO_DOT_LHS_CONTRACTING], 1, -1),
+                           hlo_shifted_dims(d.job, lists[HLO_DOT_RHS_BATCH], 1, 0),
+                           hlo_shifted_dims(d.job, lists[HLO_DOT_RHS_CONTRACTING], 1, -1),
+                           .result_type = wide};
   hlo_op *x[2];
   for (int side = 0; side < 2; side++) {
     hlo_ints summed = side ? config.rhs_contracting : config.lhs_contracting;

@@ -12,26 +12,9 @@
 #include "fusion/kernel/math/coefficients.h"
 #include "fusion/kernel/notation.h"
 
-// exponential.c
-hlo_definition hlo_math_exp, hlo_math_expm1, hlo_math_sigmoid, hlo_math_erf;
-hlo_definition hlo_math_sinh, hlo_math_cosh, hlo_math_tanh;
-// logarithm.c
-hlo_definition hlo_math_log, hlo_math_log2, hlo_math_log10, hlo_math_log1p;
-hlo_definition hlo_math_asinh, hlo_math_acosh, hlo_math_atanh;
-// trigonometric.c
-hlo_definition hlo_math_sin, hlo_math_cos, hlo_math_tan;
-// inverse_trigonometric.c
-hlo_definition hlo_math_asin, hlo_math_acos, hlo_math_atan, hlo_math_atan2;
-// power.c
-hlo_definition hlo_math_pow, hlo_math_rsqrt, hlo_math_cbrt;
-// error_function.c
-hlo_definition hlo_math_erfc, hlo_math_erf_inv;
-// gamma.c
-hlo_definition hlo_math_lgamma, hlo_math_digamma;
-// zeta.c
-hlo_definition hlo_math_zeta, hlo_math_polygamma;
-// bessel.c
-hlo_definition hlo_math_bessel_i1e;
+#define HLO_MATH_FUNCTION(opcode, name, count) hlo_definition hlo_math_##name;
+#include "fusion/kernel/math/functions.def"
+#undef HLO_MATH_FUNCTION
 
 static inline val call_unary(hlo_opcode opcode, val x) { return hlo_math_call(opcode, &x); }
 
