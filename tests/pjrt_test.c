@@ -109,6 +109,21 @@ Test(pjrt, spares_an_argument_that_the_host_keeps) {
   CALL(Buffer_Destroy, .buffer = y);
 }
 
+Test(pjrt, deleting_frees_the_code_after_the_last_execution) {
+  int returns = 0;
+  pjrt_buffer *x = upload(4, 0, &returns), *y = NULL;
+  cr_assert(pjrt_executable_enter(executable));
+  for (int i = 0; i < 2; i++) CALL(LoadedExecutable_Delete, .executable = executable);
+  expect_refusal(run(x, NULL, &y), PJRT_INVALID_ARGUMENT, "has been deleted");
+  cr_expect_eq(hlo_executable_result_count(executable->executable), 1);
+  pjrt_executable_leave(executable);
+  cr_expect_eq(atomic_load(&executable->users), 0);
+  __auto_type a = ARGUMENTS(Executable_NumOutputs, .executable = executable);
+  cr_assert_null(pjrt_Executable_NumOutputs(a));
+  cr_expect_eq(a->count, 1);
+  CALL(Buffer_Destroy, .buffer = x);
+}
+
 Test(pjrt, names_what_is_wrong_with_a_request) {
   expect_refusal(compile("hlo", ""), PJRT_UNIMPLEMENTED, "format 'hlo'");
   expect_refusal(compile("mlir", "func.func"), PJRT_INVALID_ARGUMENT, "program:1");
@@ -153,6 +168,7 @@ Test(pjrt, survives_each_failed_allocation) {
 Test(pjrt, a_failed_event_carries_its_error) {
   int returns = 0;
   pjrt_buffer *x = upload(4, 0, &returns);
+  CALL(Buffer_IncreaseExternalReferenceCount, .buffer = x);  // which keeps only the memory
   CALL(Buffer_Delete, .buffer = x);
   __auto_type a = ARGUMENTS(Buffer_ReadyEvent, .buffer = x);
   cr_assert_null(pjrt_Buffer_ReadyEvent(a));

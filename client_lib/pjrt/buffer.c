@@ -96,9 +96,10 @@ PJRT_FUNCTION(Buffer_OpaqueDeviceMemoryDataPointer) { return find_memory(a->buff
 
 // Waits for the device's whole queue. A host ends if this call fails, so the event has the error.
 PJRT_FUNCTION(Buffer_ReadyEvent) {
-  void *memory = NULL;
+  pjrt_storage *storage = NULL;
   hlo_error cause;
-  pjrt_error *error = find_memory(a->buffer, &memory);
+  pjrt_error *error = pjrt_buffer_use(a->buffer, &storage);
+  pjrt_storage_release(storage);
   if (!error) error = pjrt_check(hlo_client_wait(a->buffer->client->client, &cause), &cause);
   a->event = pjrt_event_over(error);
   return NULL;

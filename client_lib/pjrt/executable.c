@@ -3,9 +3,24 @@
 
 #include "client_lib/pjrt/plugin.h"
 
+bool pjrt_executable_enter(pjrt_executable *e) {
+  int users = e->is_deleted ? 0 : e->users;
+  while (users && !atomic_compare_exchange_weak(&e->users, &users, users + 1)) continue;
+  return users > 0;
+}
+
+void pjrt_executable_leave(pjrt_executable *e) {
+  if (atomic_fetch_sub(&e->users, 1) == 1) hlo_executable_destroy(e->executable);
+}
+
+// The code and its memory go with the last execution. The description stays.
+static void unload(pjrt_executable *e) {
+  if (e && !atomic_exchange(&e->is_deleted, true)) pjrt_executable_leave(e);
+}
+
 static void release(pjrt_executable *e) {
   if (!e || atomic_fetch_sub(&e->references, 1) > 1) return;
-  hlo_executable_destroy(e->executable);
+  unload(e);
   pjrt_client_release(e->client);
   free(e->name);
   free(e->donors);
@@ -59,7 +74,7 @@ PJRT_FUNCTION(Client_Compile) {
                      (int)format.length, format.at);
   pjrt_executable *e = malloc(sizeof *e);
   if (!e) return pjrt_out_of_memory();
-  *e = (pjrt_executable){.references = 1, .client = pjrt_client_retain(a->client)};
+  *e = (pjrt_executable){.references = 1, .users = 1, .client = pjrt_client_retain(a->client)};
   pjrt_error *error = compile(e, a->program->code);
   if (error)
     release(e);
@@ -74,8 +89,8 @@ PJRT_FUNCTION(LoadedExecutable_GetExecutable) {
   return NULL;
 }
 
-PJRT_QUERY(LoadedExecutable_Destroy, release(a->executable))
-PJRT_QUERY(LoadedExecutable_Delete, a->executable->is_deleted = true)
+PJRT_QUERY(LoadedExecutable_Destroy, unload(a->executable), release(a->executable))
+PJRT_QUERY(LoadedExecutable_Delete, unload(a->executable))
 PJRT_QUERY(LoadedExecutable_IsDeleted, a->is_deleted = a->executable->is_deleted)
 
 PJRT_QUERY(Executable_Destroy, release(a->executable))

@@ -70,10 +70,8 @@ static pjrt_error *run(const call *c, pjrt_buffer *const *arguments, pjrt_buffer
   return status == HLO_OK ? hand_over(c, results) : pjrt_check(status, &cause);
 }
 
-// On OpenCL, `done` means queued. A result's own event waits for the device.
-PJRT_FUNCTION(LoadedExecutable_Execute) {
+static pjrt_error *execute(const struct pjrt_LoadedExecutable_Execute_arguments *a) {
   const pjrt_executable *e = a->executable;
-  if (e->is_deleted) return pjrt_fail(HLO_INVALID_ARGUMENT, "'%s' has been deleted", e->name);
   if (a->device_count != 1)
     return pjrt_fail(HLO_UNSUPPORTED, "'%s' runs on one device, not %zu", e->name, a->device_count);
   if (a->argument_count != e->argument_count)
@@ -88,6 +86,15 @@ PJRT_FUNCTION(LoadedExecutable_Execute) {
                           e->result_count ? a->results[0] : none, a->options);
   for (size_t i = 0; i < count; i++) pjrt_storage_release(c.held[i]);
   free(lists);
+  return error;
+}
+
+// On OpenCL, `done` means queued. A result's own event waits for the device.
+PJRT_FUNCTION(LoadedExecutable_Execute) {
+  if (!pjrt_executable_enter(a->executable))
+    return pjrt_fail(HLO_INVALID_ARGUMENT, "'%s' has been deleted", a->executable->name);
+  pjrt_error *error = execute(a);
+  pjrt_executable_leave(a->executable);
   if (!error && a->done) a->done[0] = pjrt_event_over(NULL);
   return error;
 }

@@ -131,6 +131,7 @@ pjrt_layout pjrt_row_major(int rank);
 struct pjrt_executable {
   atomic_int references;
   atomic_bool is_deleted;
+  atomic_int users;  // of `executable`: each execution, and the host until it deletes it
   pjrt_client *client;
   hlo_executable *executable;
   char *name;
@@ -140,5 +141,9 @@ struct pjrt_executable {
   size_t *ranks;
   int64_t *dims;  // one result's after another's
 };
+
+// Keeps `e->executable` until the matching pjrt_executable_leave. False if it has been deleted.
+bool pjrt_executable_enter(pjrt_executable *e);
+void pjrt_executable_leave(pjrt_executable *e);
 
 #endif
