@@ -7,6 +7,14 @@ static void destroy(void *argument) {
   hlo_codegen *g = argument;
   LLVMDisposeBuilder(g->builder);
   LLVMContextDispose(g->context);  // and its module
+  LLVMDisposeMessage(g->complaint);
+}
+
+// Without a handler, LLVM prints its warnings, and ends the process on an error.
+static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
+  hlo_codegen *g = context;
+  if (!g->complaint && LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError)
+    g->complaint = LLVMGetDiagInfoDescription(diagnostic);
 }
 
 hlo_codegen *hlo_codegen_create(hlo_job *job, const hlo_cpu *cpu) {
@@ -21,6 +29,7 @@ hlo_codegen *hlo_codegen_create(hlo_job *job, const hlo_cpu *cpu) {
                      .i32 = LLVMInt32TypeInContext(context),
                      .i64 = LLVMInt64TypeInContext(context)};
   hlo_job_adopt(job, destroy, g);
+  LLVMContextSetDiagnosticHandler(context, note_diagnostic, g);
   LLVMSetTarget(g->module, cpu->triple);
   return g;
 }

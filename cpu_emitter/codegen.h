@@ -17,6 +17,7 @@ typedef struct hlo_codegen {
   LLVMModuleRef module;
   LLVMBuilderRef builder;
   LLVMTypeRef pointer, i32, i64;
+  char *complaint;       // the first error that LLVM reported to the context
   bool wants_registers;  // some local array is read at fixed places, so may live in them
 
   // Of the function being translated.

@@ -50,7 +50,7 @@ static LLVMOrcJITDylibRef borrow_dylib(hlo_job *job, hlo_jit *jit, hlo_arena *ow
   hlo_loan *loan = hlo_job_require(job, hlo_borrow(&jit->dylibs));
   hlo_job_hand_to(job, owner, hlo_give_back, loan);
   if (loan->thing) return loan->thing;
-  loan->thing = LLVMOrcExecutionSessionCreateBareJITDylib(
+  LLVMOrcJITDylibRef dylib = LLVMOrcExecutionSessionCreateBareJITDylib(
       LLVMOrcLLJITGetExecutionSession(jit->loader), hlo_format(job, "%p", (void *)loan));
   LLVMOrcCSymbolMapPair symbols[HLO_COUNT(library)];
   for (int i = 0; i < HLO_COUNT(library); i++)
@@ -58,9 +58,11 @@ static LLVMOrcJITDylibRef borrow_dylib(hlo_job *job, hlo_jit *jit, hlo_arena *ow
         LLVMOrcLLJITMangleAndIntern(jit->loader, library[i].name),
         {(uintptr_t)library[i].address,
          {LLVMJITSymbolGenericFlagsExported | LLVMJITSymbolGenericFlagsCallable, 0}}};
-  hlo_llvm_check(
-      job, LLVMOrcJITDylibDefine(loan->thing, LLVMOrcAbsoluteSymbols(symbols, HLO_COUNT(library))));
-  return loan->thing;
+  LLVMOrcMaterializationUnitRef unit = LLVMOrcAbsoluteSymbols(symbols, HLO_COUNT(library));
+  LLVMErrorRef error = LLVMOrcJITDylibDefine(dylib, unit);
+  if (error) LLVMOrcDisposeMaterializationUnit(unit);
+  hlo_llvm_check(job, error);
+  return loan->thing = dylib;
 }
 
 static void unload(void *tracker) {
@@ -78,7 +80,7 @@ static void take_answer(LLVMErrorRef error, LLVMOrcCSymbolMapPairs found, size_t
                         void *context) {
   search *s = context;
   s->error = error;
-  if (count) s->address = found->Sym.Address;
+  if (!error && count) s->address = found->Sym.Address;
   sem_post(&s->answered);
 }
 

@@ -108,9 +108,13 @@ static hlo_bytes emit(hlo_machine *machine, hlo_codegen *g, LLVMCodeGenFileType 
                       hlo_arena *owner) {
   char *message = NULL;
   LLVMMemoryBufferRef buffer = NULL;
-  if (LLVMTargetMachineEmitToMemoryBuffer(prepare(machine, g), g->module, kind, &message, &buffer))
+  if (LLVMTargetMachineEmitToMemoryBuffer(prepare(machine, g), g->module, kind, &message,
+                                          &buffer)) {
+    LLVMDisposeMemoryBuffer(buffer);  // which is made on failure too
     fail(g->job, message, dispose_message);
+  }
   hlo_job_hand_to(g->job, owner, dispose_buffer, buffer);
+  if (g->complaint) hlo_job_fail(g->job, HLO_INTERNAL, "LLVM: %s", g->complaint);
   return (hlo_bytes){LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }
 
