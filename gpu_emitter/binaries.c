@@ -34,8 +34,9 @@ static hlo_bytes binary_of(hlo_job *job, cl_program built) {
   clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL);
   hlo_bytes binary = {0};
   for (cl_uint i = 0; i < count; i++) {
+    if (!sizes[i]) continue;  // the driver skips a NULL place
     binaries[i] = HLO_NEW(job, unsigned char, sizes[i]);
-    if (sizes[i]) binary = (hlo_bytes){binaries[i], sizes[i]};
+    binary = (hlo_bytes){binaries[i], sizes[i]};
   }
   cl_int code =
       clGetProgramInfo(built, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries, NULL);

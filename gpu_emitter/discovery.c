@@ -42,6 +42,7 @@ hlo_cl_traits hlo_cl_describe(hlo_job *job, cl_device_id id) {
       .compute_units = (int)QUERY(cl_uint, CL_DEVICE_MAX_COMPUTE_UNITS),
       .max_group_size = group < first_dimension ? group : first_dimension,
       .max_allocation = QUERY(cl_ulong, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+      .local_bytes = QUERY(cl_ulong, CL_DEVICE_LOCAL_MEM_SIZE),
   };
 
   const struct {

@@ -124,12 +124,25 @@ static size_t kernel_limit(hlo_job *job, cl_kernel handle, cl_device_id id,
   return limit ? limit : 1;
 }
 
+// A launch would fail with an error that names no cause.
+static void check_local_memory(hlo_job *job, const hlo_cl_traits *traits, cl_kernel handle) {
+  cl_ulong bytes = 0;
+  cl_int code = clGetKernelWorkGroupInfo(handle, traits->id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes,
+                                         &bytes, NULL);
+  hlo_cl_check(job, code, "asking about a kernel");
+  if (bytes > traits->local_bytes)
+    hlo_job_fail(job, HLO_UNSUPPORTED,
+                 "opencl: a kernel needs %llu bytes of local memory, and %s has %llu",
+                 (unsigned long long)bytes, traits->name, (unsigned long long)traits->local_bytes);
+}
+
 static kernel load_kernel(hlo_job *job, const hlo_cl_traits *traits, cl_program built,
                           const hlo_function *f, hlo_arena *owner) {
   cl_int code = CL_SUCCESS;
   cl_kernel handle = clCreateKernel(built, f->name, &code);
   hlo_cl_check(job, code, "loading a kernel");
   hlo_job_hand_to(job, owner, release_kernel, handle);
+  check_local_memory(job, traits, handle);
 
   size_t tasks = (size_t)f->task_count;
   size_t most = kernel_limit(job, handle, traits->id, CL_KERNEL_WORK_GROUP_SIZE);
@@ -309,7 +322,7 @@ static void queue_kernel(hlo_job *job, const execution *run, const launch *l, cl
 }
 
 static void queue_call(hlo_job *job, const execution *run, const launch *l, cl_event *event) {
-  cl_mem memories[l->place_count];
+  cl_mem memories[l->place_count + 1];  // C has no empty arrays
   for (int i = 0; i < l->place_count; i++) memories[i] = memory_at(run, l->places[i]);
   hlo_cl_queue_call(job, run->exe->device, l->call, memories, event);
 }

@@ -18,7 +18,7 @@ typedef struct hlo_cl_traits {
   bool doubles, exact_division;
   int max_kernel_buffers, compute_units;
   size_t max_group_size;
-  cl_ulong max_allocation;
+  cl_ulong max_allocation, local_bytes;
 } hlo_cl_traits;
 
 typedef struct hlo_cl_device {

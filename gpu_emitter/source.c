@@ -6,7 +6,7 @@
 #include "gpu_emitter/expression.h"
 
 typedef struct printer {
-  hlo_text tables, code;
+  hlo_text table_members, tables, code;
   hlo_map table_names;
   int table_count;
   bool doubles;
@@ -50,19 +50,23 @@ static uint64_t table_entry(const hlo_value *table, int64_t i) {
 }
 
 // Prints the table on its first use. It holds bits, since an initialiser cannot spell a NaN.
+// All are members of one struct: each __constant variable may count as a constant argument, of
+// which a device need take only 8.
 static const char *name_table(printer *p, const hlo_value *table) {
   hlo_job *job = p->code.job;
   size_t bytes = (size_t)(table->size * hlo_type_size(table->type));
   void **name = hlo_map_slot(job, &p->table_names, table->data, bytes);
   if (!*name) {
-    *name = hlo_format(job, "table%d", p->table_count++);
-    hlo_print(&p->tables, "\n__constant %s %s[] __attribute__((aligned(8))) = {",
-              hlo_cl_type(&p->speller, hlo_ir_integer_type(table->type, false), 1), (char *)*name);
+    *name = hlo_format(job, "t%d", p->table_count++);
+    hlo_print(&p->table_members, "  %s %s[%" PRId64 "] __attribute__((aligned(8)));\n",
+              hlo_cl_type(&p->speller, hlo_ir_integer_type(table->type, false), 1), (char *)*name,
+              table->size);
+    hlo_print(&p->tables, "{");
     for (int64_t i = 0; i < table->size; i++)
       hlo_print(&p->tables, "%s%#" PRIx64 "u,", i % 4 ? " " : "\n  ", table_entry(table, i));
-    hlo_print(&p->tables, "\n};\n");
+    hlo_print(&p->tables, "\n}, ");
   }
-  return hlo_format(job, "((__constant %s *)%s)", hlo_cl_type(&p->speller, table->type, 1),
+  return hlo_format(job, "((__constant %s *)tables.%s)", hlo_cl_type(&p->speller, table->type, 1),
                     (char *)*name);
 }
 
@@ -179,7 +183,9 @@ static void print_kernel(printer *p, const hlo_function *f, bool is_called) {
 }
 
 bool hlo_opencl_print(const hlo_unit *unit, const hlo_small_loops *small, hlo_text *text) {
-  printer p = {.tables = {.job = unit->job}, .code = {.job = unit->job}};
+  printer p = {.table_members = {.job = unit->job},
+               .tables = {.job = unit->job},
+               .code = {.job = unit->job}};
   for (int i = 0; i < unit->shared.count; i++) print_shared(&p, unit->shared.at[i]);
   for (int i = 0; i < unit->kernels.count; i++) {
     if (small->is_launched[i]) print_kernel(&p, unit->kernels.at[i], false);
@@ -189,7 +195,9 @@ bool hlo_opencl_print(const hlo_unit *unit, const hlo_small_loops *small, hlo_te
 
   hlo_print(text, "#pragma OPENCL FP_CONTRACT OFF\n");
   if (p.doubles) hlo_print(text, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
-  if (p.tables.chars) hlo_print(text, "%s", p.tables.chars);
+  if (p.tables.chars)
+    hlo_print(text, "\n__constant struct {\n%s} tables = {%s};\n", p.table_members.chars,
+              p.tables.chars);
   if (p.code.chars) hlo_print(text, "%s", p.code.chars);
   return p.doubles;
 }
