@@ -2,6 +2,7 @@
 //
 // Usage: mpirun -n N collectives-mpi BACKEND...
 #include <hlofuse/mpi/transport.h>
+#include <pthread.h>
 
 #include "examples/example.h"
 
@@ -298,8 +299,37 @@ static void test_texts(division all) {
   finish(&p);
 }
 
+// ---- Calls that MPI forbids
+
+static void expect_refusal(MPI_Comm communicator, const char *part) {
+  hlo_error error = {0};
+  if (hlo_client_use_mpi(client, communicator, &error) != HLO_INVALID_ARGUMENT ||
+      !strstr(error.message, part))
+    errx(1, "no refusal with '%s': %s", part, error.message);
+}
+
+static void *call_from_another_thread(void *unused) {
+  expect_refusal(MPI_COMM_WORLD, "MPI_THREAD_SERIALIZED");
+  return unused;
+}
+
+static void test_refusals(int thread_level) {
+  pthread_t thread;
+  if (thread_level < MPI_THREAD_SERIALIZED) {
+    if (pthread_create(&thread, NULL, call_from_another_thread, NULL)) errx(2, "no thread");
+    pthread_join(thread, NULL);
+  }
+  MPI_Comm half = MPI_COMM_NULL, between = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, self % 2, self, &half);
+  MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - self % 2, 0, &between);
+  expect_refusal(between, "one group");
+  MPI_Comm_free(&between);
+  MPI_Comm_free(&half);
+}
+
 int main(int argc, char **argv) {
-  MPI_Init(&argc, &argv);
+  int thread_level = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &thread_level);
   MUST(hlo_combiner_create, hlo_add, HLO_F32, &sum);
   MUST(hlo_combiner_create, hlo_max, HLO_F32, &maximum);
   MUST(hlo_combiner_create, pick_first_odd, HLO_F32, &first_odd);
@@ -316,6 +346,7 @@ int main(int argc, char **argv) {
     test_types_and_outsiders(all);
     test_gradient_of_a_ring();
     test_texts(all);
+    test_refusals(thread_level);
     hlo_client_destroy(client);
   }
   hlo_module_destroy(sum);

@@ -12,7 +12,9 @@
 #include "hlofuse/collectives.h"
 
 // Makes the client the replica that has this process's rank in `communicator`. Every rank must call
-// it. The client uses a duplicate, so its messages never meet the caller's.
+// it. The client uses a duplicate, so its messages never meet the caller's. Unless MPI was started
+// with MPI_THREAD_SERIALIZED or more, only the thread that started it may call this, execute
+// collectives, and destroy the client and its executables.
 static inline hlo_status hlo_client_use_mpi(hlo_client *client, MPI_Comm communicator,
                                             hlo_error *error);
 
@@ -41,12 +43,24 @@ static inline hlo_status hlo_mpi_status(int code, hlo_error *error) {
   return hlo_mpi_fail(error, HLO_IO_ERROR, message);
 }
 
-static inline void hlo_mpi_release(void *context) {
-  int finalized = 0;
+// Why this thread may not call MPI now, or NULL.
+static inline const char *hlo_mpi_obstacle(void) {
+  int initialized = 0, finalized = 0, level = 0, is_main = 0;
+  MPI_Initialized(&initialized);
   MPI_Finalized(&finalized);
+  if (!initialized) return "call MPI_Init first";
+  if (finalized) return "it has been finalized";
+  MPI_Query_thread(&level);
+  MPI_Is_thread_main(&is_main);
+  if (is_main || level >= MPI_THREAD_SERIALIZED) return NULL;
+  return "a thread that did not start it needs MPI_THREAD_SERIALIZED";
+}
+
+static inline void hlo_mpi_release(void *context) {
+  const char *obstacle = hlo_mpi_obstacle();
   for (hlo_mpi_group *group = (hlo_mpi_group *)context, *next = NULL; group; group = next) {
     next = group->next;
-    if (!finalized && group->communicator != MPI_COMM_NULL) MPI_Comm_free(&group->communicator);
+    if (!obstacle && group->communicator != MPI_COMM_NULL) MPI_Comm_free(&group->communicator);
     free(group);
   }
 }
@@ -104,9 +118,8 @@ static inline int hlo_mpi_move(hlo_mpi_group *all, const hlo_transfer *t, const 
 
 static inline hlo_status hlo_mpi_transfer(void *context, const hlo_transfer *t, const void *sent,
                                           void *received, hlo_error *error) {
-  int finalized = 0;
-  MPI_Finalized(&finalized);
-  if (finalized) return hlo_mpi_fail(error, HLO_INVALID_ARGUMENT, "it has been finalized");
+  const char *obstacle = hlo_mpi_obstacle();
+  if (obstacle) return hlo_mpi_fail(error, HLO_INVALID_ARGUMENT, obstacle);
   if (t->block_bytes > INT_MAX)
     return hlo_mpi_fail(error, HLO_UNSUPPORTED, "a block of 2 GiB or more cannot be sent");
   return hlo_mpi_status(hlo_mpi_move((hlo_mpi_group *)context, t, sent, received), error);
@@ -114,17 +127,17 @@ static inline hlo_status hlo_mpi_transfer(void *context, const hlo_transfer *t, 
 
 static inline hlo_status hlo_client_use_mpi(hlo_client *client, MPI_Comm communicator,
                                             hlo_error *error) {
-  int initialized = 0, finalized = 0;
-  MPI_Initialized(&initialized);
-  MPI_Finalized(&finalized);
-  if (!initialized || finalized || communicator == MPI_COMM_NULL)
-    return hlo_mpi_fail(error, HLO_INVALID_ARGUMENT,
-                        "call MPI_Init first, and give a communicator");
+  const char *obstacle = hlo_mpi_obstacle();
+  if (obstacle) return hlo_mpi_fail(error, HLO_INVALID_ARGUMENT, obstacle);
+  int joins_groups = 0;
+  if (communicator != MPI_COMM_NULL) MPI_Comm_test_inter(communicator, &joins_groups);
+  if (communicator == MPI_COMM_NULL || joins_groups)
+    return hlo_mpi_fail(error, HLO_INVALID_ARGUMENT, "give a communicator of one group");
   hlo_mpi_group *all = (hlo_mpi_group *)calloc(1, sizeof *all);
   if (!all) return hlo_mpi_fail(error, HLO_OUT_OF_MEMORY, "out of memory");
-  all->communicator = MPI_COMM_NULL;
   hlo_transport transport = {0, 0, all, hlo_mpi_transfer, hlo_mpi_release};
   int code = MPI_Comm_dup(communicator, &all->communicator);
+  if (code) all->communicator = MPI_COMM_NULL;
   if (!code) code = MPI_Comm_set_errhandler(all->communicator, MPI_ERRORS_RETURN);
   if (!code) code = MPI_Comm_rank(all->communicator, &transport.replica);
   if (!code) code = MPI_Comm_size(all->communicator, &transport.replica_count);
