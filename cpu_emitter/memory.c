@@ -4,8 +4,6 @@
 #include <llvm/Config/llvm-config.h>
 #include <string.h>
 
-#include "fusion/kernel/index.h"
-
 enum { CACHE_LINE = 64, SMALL_STATE_BYTES = 1024, STREAM_BYTES = 1 << 20, PREFETCH_BYTES = 4096 };
 // What one trip of a loop is taken to read in a piece.
 enum { SHORTEST_RUN_BYTES = 512 };

@@ -1,6 +1,5 @@
 #include "cpu_emitter/routines.h"
 
-#include "fusion/kernel/index.h"
 #include "fusion/routine.h"
 
 // Each task has its own workspace, so there are only enough for threads to even out their loads.

@@ -1,7 +1,6 @@
 // Long reductions whose results lie along memory, such as column sums and a vector times a matrix.
 // A work-group takes a strip of the results, and its items share out the terms of each. They share
 // the columns in the same way if the results are spread back over those.
-#include "fusion/kernel/index.h"
 #include "fusion/kernel/staging.h"
 #include "gpu_emitter/schedule.h"
 

@@ -1,7 +1,6 @@
 // A matrix product on a GPU. A work-group makes a tile of the results from tiles of the two factors
 // in its common memory, and each item keeps a block of that in registers. If the tiles are small,
 // the items also share out the terms.
-#include "fusion/kernel/index.h"
 #include "fusion/kernel/product.h"
 #include "gpu_emitter/schedule.h"
 

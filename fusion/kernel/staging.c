@@ -1,7 +1,5 @@
 #include "fusion/kernel/staging.h"
 
-#include "fusion/kernel/index.h"
-
 enum { MOST_KEPT_VALUES = 32 };  // so that every stage has a bit in a mask
 enum { EXACT_TERMS_PER_SUM = 1 << 16 };
 

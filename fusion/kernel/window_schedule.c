@@ -1,8 +1,6 @@
 // The schedule of a kernel that writes a window: axis 0 runs along a row, and axis 1 counts rows.
 #include "fusion/kernel/window_schedule.h"
 
-#include "fusion/kernel/index.h"
-
 // A vector costs at least its trip through memory.
 enum { MEMORY_COST = 6 };
 
