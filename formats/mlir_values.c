@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "formats/literal.h"
 #include "formats/mlir.h"
 
 static const char *const type_names[] = {[HLO_PRED] = "i1",          [HLO_S8] = "i8",
@@ -133,39 +134,8 @@ static void read_real(hlo_lexer *in, hlo_type type, char *element) {
   hlo_lexer_take(in);
 }
 
-static void read_element(hlo_lexer *in, hlo_type type, char *element) {
-  hlo_type part = hlo_type_part(type);
-  if (part == type) {
-    read_real(in, type, element);
-    return;
-  }
-  hlo_lexer_expect(in, "(");
-  read_real(in, part, element);
-  hlo_lexer_expect(in, ",");
-  read_real(in, part, element + hlo_type_size(part));
-  hlo_lexer_expect(in, ")");
-}
-
-// Reads the lists for dimensions `d` and later, and returns the end of what it wrote.
-static char *read_lists(hlo_lexer *in, const hlo_shape *shape, int d, char *to) {
-  if (d == shape->rank) {
-    read_element(in, shape->type, to);
-    return to + hlo_type_size(shape->type);
-  }
-  hlo_token start = in->token;
-  hlo_lexer_expect(in, "[");
-  int64_t count = 0;
-  for (; hlo_lexer_item(in, count, "]"); count++) {
-    if (count < shape->dims[d])
-      to = read_lists(in, shape, d + 1, to);
-    else
-      hlo_lexer_skip(in);
-  }
-  if (count != shape->dims[d])
-    hlo_lexer_fail(in, start, HLO_INVALID_ARGUMENT, "this list has %lld items, but %s needs %lld",
-                   (long long)count, HLO_SHAPE_TEXT(shape), (long long)shape->dims[d]);
-  return to;
-}
+static const hlo_literal_syntax SYNTAX = {"[", "]", read_real, hlo_lexer_skip,
+                                          .may_shorten_empty = false};
 
 static int hex_digit(char c) { return c <= '9' ? c - '0' : tolower(c) - 'a' + 10; }
 
@@ -219,14 +189,12 @@ static const void *read_literal(hlo_lexer *in, const hlo_shape *shape, bool *spl
   if (!hlo_lexer_at(in, "[")) {
     *splat = true;
     char *element = HLO_NEW(in->job, char, hlo_type_size(shape->type));
-    read_element(in, shape->type, element);
+    hlo_literal_read_element(in, &SYNTAX, shape->type, element);
     return element;
   }
-  // Each element takes some text, so a false shape cannot ask for memory without bound.
-  int64_t room = in->end - in->token.at;
-  if (shape->element_count < room) room = shape->element_count;
-  char *elements = HLO_NEW(in->job, char, room *hlo_type_size(shape->type));
-  read_lists(in, shape, 0, elements);
+  int64_t bytes = hlo_literal_room(in, shape) * hlo_type_size(shape->type);
+  char *elements = HLO_NEW(in->job, char, bytes);
+  hlo_literal_read_array(in, &SYNTAX, shape, elements);
   return elements;
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "formats/literal.h"
 #include "formats/xla.h"
 #include "hlo/element.h"
 
@@ -161,44 +162,13 @@ static uint64_t read_integer(hlo_lexer *in, hlo_type type) {
   return value;
 }
 
-static void read_element(hlo_lexer *in, hlo_type type, char *to) {
-  hlo_type part = hlo_type_part(type);
-  if (part == type) {
-    bool is_float = hlo_type_in(type, HLO_FLOATS);
-    hlo_element_store(type, to, 0, is_float ? read_float(in, type) : read_integer(in, type));
-    return;
-  }
-  hlo_lexer_expect(in, "(");
-  hlo_element_store(part, to, 0, read_float(in, part));
-  hlo_lexer_expect(in, ",");
-  hlo_element_store(part, to, 1, read_float(in, part));
-  hlo_lexer_expect(in, ")");
+static void read_real(hlo_lexer *in, hlo_type type, char *to) {
+  bool is_float = hlo_type_in(type, HLO_FLOATS);
+  hlo_element_store(type, to, 0, is_float ? read_float(in, type) : read_integer(in, type));
 }
 
-// Reads the lists for dimensions `d` and later, and returns the end of what it wrote.
-static char *read_lists(hlo_lexer *in, const hlo_shape *shape, int d, char *to) {
-  if (d == shape->rank) {
-    read_element(in, shape->type, to);
-    return to + hlo_type_size(shape->type);
-  }
-  hlo_token start = in->token;
-  hlo_lexer_expect(in, "{");
-  if (hlo_lexer_at(in, "..."))
-    hlo_lexer_fail(in, start, HLO_UNSUPPORTED,
-                   "the constant {...} is elided: write the module with its large constants "
-                   "(--xla_dump_large_constants), or as StableHLO");
-  int64_t count = 0;
-  for (; hlo_lexer_item(in, count, "}"); count++) {
-    if (count < shape->dims[d])
-      to = read_lists(in, shape, d + 1, to);
-    else
-      skip_group(in);
-  }
-  if (count != shape->dims[d] && (count || shape->element_count))
-    hlo_lexer_fail(in, start, HLO_INVALID_ARGUMENT, "this list has %lld items, but %s needs %lld",
-                   (long long)count, HLO_SHAPE_TEXT(shape), (long long)shape->dims[d]);
-  return to;
-}
+static const hlo_literal_syntax SYNTAX = {"{", "}", read_real, skip_group,
+                                          .may_shorten_empty = true};
 
 static hlo_op *read_tuple(hlo_lexer *in, hlo_builder *b, const hlo_shape *shape) {
   hlo_op **parts = HLO_NEW(in->job, hlo_op *, shape->tuple_count);
@@ -215,11 +185,13 @@ hlo_op *hlo_xla_read_literal(hlo_lexer *in, hlo_builder *b, const hlo_shape *sha
   if (shape->type == HLO_TUPLE) return read_tuple(in, b, shape);
   if (shape->type == HLO_TOKEN)
     hlo_lexer_fail(in, in->token, HLO_INVALID_ARGUMENT, "a token has no literal");
-  // Each element takes some text, so a false shape cannot ask for memory without bound.
-  int64_t room = in->end - in->token.at + 1;
-  if (shape->element_count < room) room = shape->element_count;
-  char *elements = hlo_builder_allocate(b, (size_t)room, (size_t)hlo_type_size(shape->type));
-  read_lists(in, shape, 0, hlo_job_require(in->job, elements));
+  if (hlo_lexer_at(in, "{") && hlo_token_is(after(in).token, "..."))
+    hlo_lexer_fail(in, in->token, HLO_UNSUPPORTED,
+                   "the constant {...} is elided: write the module with its large constants "
+                   "(--xla_dump_large_constants), or as StableHLO");
+  size_t room = (size_t)hlo_literal_room(in, shape);
+  char *elements = hlo_builder_allocate(b, room, (size_t)hlo_type_size(shape->type));
+  hlo_literal_read_array(in, &SYNTAX, shape, hlo_job_require(in->job, elements));
   return hlo_builder_add(b,
                          &(hlo_op){.opcode = HLO_OP_CONSTANT, .shape = shape, .literal = elements});
 }
