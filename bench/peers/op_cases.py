@@ -49,6 +49,7 @@ TYPE_SETS = {
 TYPES_LEFT_OUT = {
     "iota": {"pred"},
     "remainder": {"c64"},  # crashes XLA's compiler
+    "cbrt": {"c64"},
     "complex": {"bf16"},
     "bitcast-convert": {"pred", "c64"},
     "select-and-scatter": {"pred", "c64"},
@@ -125,9 +126,6 @@ def zero(x: Array) -> np.ndarray:
     return np.zeros((), x.dtype)
 
 
-add = jnp.add  # `or` on pred
-
-
 def convert(x: Array) -> Array:
     return (x.real if x.dtype.kind == "c" else x).astype("int32" if x.dtype == "f4" else "float32")
 
@@ -156,11 +154,14 @@ def programs(n: int, x: Input) -> dict[str, tuple[Any, ...]]:
     def shaped(*shape: int) -> Input:
         return Input(shape, x.dtype, x.low, x.high)
 
+    def terms(one_in: int, *shape: int) -> Input:
+        """Few of a pred's are true, or else every sum would be."""
+        return Input(shape, "bool", 1 - one_in, 1) if x.dtype == "bool" else shaped(*shape)
+
     half = n // 2
     start, rows = Input((), "int32", 1, half), Input((n,), "int32", 0, n)
     flag, flags = Input((), "bool"), Input((n, n), "bool")
     matrix = shaped(half, half)  # for the ops whose work is cubic
-    whole = partial(kept_whole, "polygamma", lambda m, x: lax.polygamma(m, x))
     return {
         "iota": (lambda x: lax.broadcasted_iota(x.dtype, (n, n), 1), shaped()),
         "broadcast": (lambda x: jnp.broadcast_to(x, (n, n)), shaped(n)),
@@ -172,7 +173,7 @@ def programs(n: int, x: Input) -> dict[str, tuple[Any, ...]]:
         "abs": (lax.abs, x),
         "is-finite": (lax.is_finite, x),
         "reduce-precision": (lambda x: lax.reduce_precision(x, 5, 3), x),
-        "polygamma": (lambda m, x: whole()(jnp.floor(m), x), x, x),
+        "polygamma": (lambda m, x: elementwise("polygamma")(jnp.floor(m), x), x, x),
         "complex": (lax.complex, x, x),
         "real": (jnp.real, x),
         "imag": (jnp.imag, x),
@@ -189,12 +190,15 @@ def programs(n: int, x: Input) -> dict[str, tuple[Any, ...]]:
         "gather": (lambda x, rows: x[rows], x, rows),
         "scatter": (scatter, x, rows, x),
         "bitcast-convert": (lambda x: lax.bitcast_convert_type(x, f"u{x.dtype.itemsize}"), x),
-        "reduce": (lambda x: lax.reduce(x, zero(x), add, (1,)), x),
-        "reduce-window": (lambda x: lax.reduce_window(x, zero(x), add, (3, 3), (2, 2), "SAME"), x),
-        "dot": (lax.dot, matrix, matrix),
-        "convolution": (convolution, shaped(1, n // 8, n // 8, 16), shaped(3, 3, 16, 16)),
-        "while": (lambda x: lax.fori_loop(0, 8, lambda _, y: add(y, x), x), x),
-        "conditional": (lambda p, x, y: lax.cond(p, add, jnp.multiply, x, y), flag, x, x),
+        "reduce": (lambda x: lax.reduce(x, zero(x), jnp.add, (1,)), terms(n, n, n)),
+        "reduce-window": (
+            lambda x: lax.reduce_window(x, zero(x), jnp.add, (3, 3), (2, 2), "SAME"),
+            x,
+        ),
+        "dot": (lax.dot, terms(half // 2, half, half), matrix),
+        "convolution": (convolution, terms(64, 1, n // 8, n // 8, 16), shaped(3, 3, 16, 16)),
+        "while": (lambda x: lax.fori_loop(0, 8, lambda _, y: y + x, x), x),
+        "conditional": (lambda p, x, y: lax.cond(p, jnp.add, jnp.multiply, x, y), flag, x, x),
         "select-and-scatter": (select_and_scatter, x, matrix),
         "sort": (lambda x: lax.sort(x, 1), shaped(n // 4, n)),
         "topk": (lambda x: lax.top_k(x, 8), x),

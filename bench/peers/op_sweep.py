@@ -26,7 +26,13 @@ from workloads import Input
 
 SLOW = 0.8  # a case below this is timed again
 BATCH = 64  # cases that one side runs in a row, so that the other's threads settle only once
-TOLERANCES = {"bfloat16": 2e-2, "float32": 1e-5, "complex64": 1e-5, "float64": 1e-10}
+TOLERANCES = {
+    "bfloat16": 2e-2,
+    "float32": 1e-5,
+    "complex64": 1e-5,
+    "float64": 1e-10,
+    "complex128": 1e-10,
+}
 
 
 class NoPeer(Exception):
@@ -48,7 +54,7 @@ class Race:
 def draw(spec: Input, position: int) -> np.ndarray:
     rng = np.random.default_rng(position)
     if spec.dtype == "bool":
-        return np.asarray(rng.random(spec.shape) < 0.5)
+        return np.asarray(rng.uniform(spec.low, spec.high, spec.shape) > 0)
     values = spec.draw(rng)
     return np.asarray(values + 1j * spec.draw(rng)) if values.dtype.kind == "c" else values
 
