@@ -14,18 +14,19 @@ struct hlo_machine {
   hlo_lender target_machines;  // each serves one thread at a time, and is slow to warm up
 };
 
-static void dispose_message(void *message) { LLVMDisposeMessage(message); }
 static void dispose_error_message(void *message) { LLVMDisposeErrorMessage(message); }
 static void dispose_buffer(void *buffer) { LLVMDisposeMemoryBuffer(buffer); }
 static void dispose_target_machine(void *machine) { LLVMDisposeTargetMachine(machine); }
 
-static _Noreturn void fail(hlo_job *job, char *message, void (*dispose)(void *)) {
-  hlo_job_adopt(job, dispose, message);
+static _Noreturn void fail(hlo_job *job, const char *message) {
   hlo_job_fail(job, HLO_INTERNAL, "LLVM: %s", message);
 }
 
 void hlo_llvm_check(hlo_job *job, LLVMErrorRef error) {
-  if (error) fail(job, LLVMGetErrorMessage(error), dispose_error_message);
+  if (!error) return;
+  char *message = LLVMGetErrorMessage(error);
+  hlo_job_adopt(job, dispose_error_message, message);
+  fail(job, message);
 }
 
 static bool is_supported(const char *name) {
@@ -53,7 +54,7 @@ hlo_machine *hlo_machine_create(hlo_job *job, const hlo_cpu *cpu, hlo_arena *own
   machine->cpu = cpu;
   char *message = NULL;
   if (LLVMGetTargetFromTriple(cpu->triple, &machine->target, &message))
-    fail(job, message, dispose_message);
+    fail(job, hlo_llvm_message(job, message));
   hlo_job_hand_to(job, owner, hlo_lender_free, &machine->target_machines);
   return machine;
 }
@@ -92,7 +93,7 @@ static LLVMTargetMachineRef prepare(hlo_machine *machine, hlo_codegen *g) {
 #ifndef NDEBUG
   char *message = NULL;
   if (LLVMVerifyModule(g->module, LLVMReturnStatusAction, &message))
-    fail(g->job, message, dispose_message);
+    fail(g->job, hlo_llvm_message(g->job, message));
   LLVMDisposeMessage(message);
 #endif
   if (g->wants_registers) {
@@ -111,10 +112,10 @@ static hlo_bytes emit(hlo_machine *machine, hlo_codegen *g, LLVMCodeGenFileType 
   if (LLVMTargetMachineEmitToMemoryBuffer(prepare(machine, g), g->module, kind, &message,
                                           &buffer)) {
     LLVMDisposeMemoryBuffer(buffer);  // which is made on failure too
-    fail(g->job, message, dispose_message);
+    fail(g->job, hlo_llvm_message(g->job, message));
   }
   hlo_job_hand_to(g->job, owner, dispose_buffer, buffer);
-  if (g->complaint) hlo_job_fail(g->job, HLO_INTERNAL, "LLVM: %s", g->complaint);
+  if (g->complaint) fail(g->job, g->complaint);
   return (hlo_bytes){LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }
 
@@ -129,7 +130,5 @@ void hlo_machine_print(hlo_machine *machine, hlo_codegen *g, bool assembly, hlo_
     return;
   }
   prepare(machine, g);
-  char *ir = LLVMPrintModuleToString(g->module);
-  hlo_job_adopt(g->job, dispose_message, ir);
-  hlo_print(text, "%s", ir);
+  hlo_print(text, "%s", hlo_llvm_message(g->job, LLVMPrintModuleToString(g->module)));
 }

@@ -29,7 +29,7 @@ enum { NATIVE, BASELINE };
 
 static void dispose_message(void *message) { LLVMDisposeMessage(message); }
 
-static const char *adopt(hlo_job *job, char *message) {
+const char *hlo_llvm_message(hlo_job *job, char *message) {
   hlo_job_adopt(job, dispose_message, message);
   return message;
 }
@@ -67,7 +67,8 @@ static bool has(hlo_job *job, const char *list, const char *feature) {
 }
 
 static const char *features_of(hlo_job *job, int level) {
-  if (level == NATIVE) return hlo_format(job, "%s,", adopt(job, LLVMGetHostCPUFeatures()));
+  if (level == NATIVE)
+    return hlo_format(job, "%s,", hlo_llvm_message(job, LLVMGetHostCPUFeatures()));
   const char *list = "";
   for (int i = 0; i < HLO_COUNT(features); i++)
     if (features[i].level <= level) list = hlo_format(job, "%s+%s,", list, features[i].name);
@@ -103,7 +104,7 @@ hlo_cpu hlo_cpu_describe(hlo_job *job, const char *target, const char *model,
   bool x86 = is_x86(job, target);
   int level = level_of(job, x86, model);
   hlo_cpu cpu = {.triple = x86 ? "x86_64-unknown-linux-gnu" : "aarch64-unknown-linux-gnu",
-                 .name = level == NATIVE ? adopt(job, LLVMGetHostCPUName()) : "generic",
+                 .name = level == NATIVE ? hlo_llvm_message(job, LLVMGetHostCPUName()) : "generic",
                  .features = "",
                  .vector_bytes = 16,
                  .x86 = x86,

@@ -25,4 +25,7 @@ static inline int hlo_cpu_vector_registers(const hlo_cpu *cpu) {
 hlo_cpu hlo_cpu_describe(hlo_job *job, const char *target, const char *model,
                          const hlo_options *options, hlo_arena *owner);
 
+// Hands a string that LLVM has allocated to the job.
+const char *hlo_llvm_message(hlo_job *job, char *message);
+
 #endif
