@@ -6,14 +6,13 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "fusion/calls.h"
+#include "gpu_emitter/build.h"
 
 struct hlo_cl_call {
   hlo_kept_call kept;
   cl_kernel kernel;  // or else
   void **copies;     // in host memory, by the launch's place
 };
-
-static void release_kernel(void *kernel) { clReleaseKernel(kernel); }
 
 // A kernel has no argument for a workspace of no bytes.
 static int argument_count(const hlo_custom *custom) {
@@ -25,13 +24,10 @@ static cl_kernel load_kernel(hlo_job *job, const hlo_cl_device *device, const hl
   const char *name = custom->target.name, *source = custom->target.opencl_source;
   void **built = hlo_map_slot(job, programs, source, strlen(source));
   if (!*built) *built = hlo_cl_build(job, device, source, false, owner);
-  const char *doing = hlo_format(job, "loading the kernel '%s'", name);
-  cl_int code = CL_SUCCESS;
-  cl_kernel kernel = clCreateKernel(*built, name, &code);
-  hlo_cl_check(job, code, doing);
-  hlo_job_hand_to(job, owner, release_kernel, kernel);
+  cl_kernel kernel = hlo_cl_create_kernel(job, *built, name, owner);
   cl_uint count = 0;
-  hlo_cl_check(job, clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL), doing);
+  hlo_cl_check(job, clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL),
+               "asking about a kernel");
   if (count != (cl_uint)argument_count(custom))
     hlo_job_fail(job, HLO_INVALID_ARGUMENT, "the kernel '%s' takes %u arguments, not %d", name,
                  count, argument_count(custom));

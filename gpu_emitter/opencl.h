@@ -51,11 +51,7 @@ cl_mem hlo_cl_allocate(hlo_job *job, const hlo_cl_device *device, int64_t bytes,
                        const void *contents);
 void hlo_cl_release_memory(void *memory);
 
-// ---- executable.c
-
-// Builds OpenCL C, or ends the job with the driver's log.
-cl_program hlo_cl_build(hlo_job *job, const hlo_cl_device *device, const char *source,
-                        bool needs_doubles, hlo_arena *owner);
+// ---- executable.c, execution.c and timing.c
 
 // The hlo_device functions of the same names.
 void *hlo_cl_compile(hlo_job *job, hlo_device *device, hlo_program *program, hlo_arena *owner);

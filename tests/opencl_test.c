@@ -2,7 +2,7 @@
 // a process of its own, so it may set the environment before the driver loads.
 #ifdef HLOFUSE_OPENCL
 
-#include "gpu_emitter/opencl.h"
+#include "gpu_emitter/build.h"
 
 #include <locale.h>
 #include <pthread.h>
