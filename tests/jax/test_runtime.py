@@ -200,6 +200,8 @@ def test_an_unknown_custom_call_is_named():
 
 def test_too_large_a_result_is_an_error():
     with pytest.raises(jax.errors.JaxRuntimeError, match="RESOURCE_EXHAUSTED"):
+        jnp.ones((1 << 22, 1 << 23)).block_until_ready()
+    with pytest.raises(jax.errors.JaxRuntimeError, match="too large to compile"):
         jnp.ones((1 << 24, 1 << 24)).block_until_ready()
 
 
