@@ -16,7 +16,8 @@ typedef enum hlo_role {
 } hlo_role;
 
 // Cuts what the loops around it have left of an axis into tiles of `step` elements. A stage's last
-// loop over each of its axes has step 1.
+// loop over each of its axes has step 1. Schedules give the first three members by position.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 typedef struct hlo_loop {
   int axis;
   int64_t step;

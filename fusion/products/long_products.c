@@ -17,7 +17,7 @@ static int64_t part_count(const hlo_op *op, int64_t divisible, int64_t terms) {
 // Cuts dimension `from` into parts, and lays those side by side along dimension `to`.
 static hlo_op *side_by_side(hlo_draft d, hlo_op *x, int64_t parts, int64_t from, int64_t to) {
   const hlo_shape *shape = hlo_built(d, x)->shape;
-  int64_t cut[HLO_MAX_RANK], order[HLO_MAX_RANK], dims[HLO_MAX_RANK];
+  int64_t cut[HLO_MAX_RANK], order[HLO_MAX_RANK], dims[HLO_MAX_RANK] = {0};
   for (int i = 0; i < shape->rank; i++) {
     cut[i + (i >= from)] = dims[i] = shape->dims[i] / (i == from ? parts : 1);
     order[i + (i >= to)] = i + (i >= from);
