@@ -141,8 +141,6 @@ const hlo_module *hlo_remove_dead_ops(hlo_job *job, const hlo_module *old) {
 // position.
 static bool may_overwrite(const hlo_module *callee, const hlo_op *op, int operand) {
   int64_t count = op->operands[operand]->shape->element_count;
-  if (op->opcode == HLO_OP_GATHER && operand)  // one index for each element
-    return count == op->shape->element_count && op->attributes[HLO_INDEXING_INDEX_MAP].count == 1;
   if (hlo_is_key_selection(op))  // it reads a whole row first
     return op != callee->root && count == callee->root->shape->element_count;
   return hlo_reads_in_step(op, operand);

@@ -73,11 +73,18 @@ static inline const hlo_op *hlo_splat(const hlo_op *op) {
   return op->opcode == HLO_OP_CONSTANT && op->shape->element_count == 1 ? op : NULL;
 }
 
+// Whether the op is a gather with one index for each element.
+static inline bool hlo_gathers_elements(const hlo_op *op) {
+  return op->opcode == HLO_OP_GATHER && op->attributes[HLO_INDEXING_INDEX_MAP].count == 1 &&
+         op->operands[1]->shape->element_count == op->shape->element_count;
+}
+
 // Whether each element of the op needs that operand at its own row-major position alone.
 static inline bool hlo_reads_in_step(const hlo_op *op, int operand) {
   return hlo_op_has(op, HLO_ELEMENTWISE) || op->opcode == HLO_OP_RESHAPE ||
          op->opcode == HLO_OP_BITCAST_CONVERT || op->opcode == HLO_OP_GET_TUPLE_ELEMENT ||
-         op->opcode == HLO_OP_TUPLE || (op->opcode == HLO_OP_LOOKUP && !operand);
+         op->opcode == HLO_OP_TUPLE || (op->opcode == HLO_OP_LOOKUP && !operand) ||
+         (operand == 1 && hlo_gathers_elements(op));
 }
 // By id: whether a fusion's kernel may need an element of the op at some other position of its
 // outputs.

@@ -41,6 +41,7 @@ static hlo_expansion *expansion_of(const expander *e, const hlo_op *op) {
     if (op->opcode == HLO_OP_SORT && hlo_sorts_by_key(op)) return hlo_expand_sort_by_key;
   }
   switch (op->opcode) {
+    case HLO_OP_GATHER: return hlo_gathers_by_coordinates(op) ? hlo_expand_gather : NULL;
     case HLO_OP_MAP: return hlo_expand_map;
     case HLO_OP_SORT: return hlo_expand_sort;
     case HLO_OP_TOPK: return hlo_expand_topk;

@@ -29,6 +29,9 @@ bool hlo_sorts_by_key(const hlo_op *op);
 // Whether any op is one for hlo_expand_row_sums: a long scan of sums from +0 along the last axis.
 bool hlo_sums_rows(const hlo_op *op);
 
+bool hlo_gathers_by_coordinates(const hlo_op *gather);
+hlo_expansion hlo_expand_gather;
+
 // A combiner that is one binary op.
 const hlo_module *hlo_plain_combiner(hlo_job *job, hlo_opcode opcode, hlo_type type);
 

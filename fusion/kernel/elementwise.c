@@ -62,17 +62,28 @@ static val integer_divide(val a, val b) {
   return choose(by_zero, all_ones, choose(by_minus_one, sub(num(a, 0), a), quotient));
 }
 
-static val integer_power(val const *x) {
-  val base = x[0], exponent = x[1], one = num(base, 1), zero = num(base, 0), result = one;
-  bool is_signed = hlo_ir_is_signed(base->type);
-  val square = base;
-  for (int bit = 0; bit < hlo_ir_width(base->type) - is_signed; bit++) {
-    val set = ne(bit_and(exponent, word(base, 1ULL << bit)), zero);
+static val power_of_low_bits(val base, val exponent, int bits) {
+  val result = num(base, 1), square = base;
+  for (int bit = 0; bit < bits; bit++) {
+    val set = ne(bit_and(exponent, word(base, 1ULL << bit)), num(base, 0));
     result = choose(set, mul(result, square), result);
     square = mul(square, square);
   }
-  if (!is_signed) return result;
-  val is_unit = bit_or(eq(base, one), eq(base, num(base, -1)));
+  return result;
+}
+
+static val huge_power(val const *x) {
+  return power_of_low_bits(x[0], x[1], hlo_ir_width(x[0]->type) - hlo_ir_is_signed(x[0]->type));
+}
+
+static val integer_power(val const *x) {
+  enum { USUAL_BITS = 6 };  // any larger exponent overflows, unless the base is 0, 1 or -1
+  val base = x[0], exponent = x[1], zero = num(base, 0);
+  val result = hlo_ir_rare(ge(exponent, num(base, 1 << USUAL_BITS)),
+                           power_of_low_bits(base, exponent, USUAL_BITS),
+                           hlo_ir_define("huge_power", huge_power, 2, x), x);
+  if (!hlo_ir_is_signed(base->type)) return result;
+  val is_unit = bit_or(eq(base, num(base, 1)), eq(base, num(base, -1)));
   return choose(bit_or(ge(exponent, zero), is_unit), result, zero);
 }
 

@@ -94,7 +94,8 @@ static void write_results(hlo_elements *e, const hlo_module *body) {
   layout at = lay_out(e, body, size);
   // With the work done in order, hlo_element recurses only through a short run of index maps.
   for (int id = 0; id < body->root->id; id++)
-    if (hlo_op_has(body->ops[id], HLO_ELEMENTWISE) && body->ops[id]->shape->element_count == size)
+    if ((hlo_op_has(body->ops[id], HLO_ELEMENTWISE) || hlo_gathers_elements(body->ops[id])) &&
+        body->ops[id]->shape->element_count == size)
       hlo_element(e, body->ops[id], at.position);
   for (int i = 0; i < hlo_result_count(body); i++) {
     const hlo_op *result = hlo_result(body, i);

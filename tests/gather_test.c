@@ -1,0 +1,40 @@
+// Gathers of single elements, whose indices are computed in the same kernel.
+#include "tests/support/trial.h"
+
+// Some coordinates lie outside the image, and are clamped.
+static hlo_op *sampled(trial *t, hlo_type index_type) {
+  int64_t dims[] = {37, 21, 1}, both[] = {0, 1}, swapped[] = {1, 0};
+  hlo_op *image = trial_parameter(t, HLO_S32, 2, (int64_t[]){13, 29}, NULL), *coordinates[2];
+  for (int i = 0; i < 2; i++) {
+    hlo_op *x = trial_parameter(t, index_type, 3, dims, NULL);
+    coordinates[i] = hlo_rem(x, hlo_scalar_like(x, 40));
+  }
+  hlo_indexing indexing = {
+      .collapsed_dims = {2, both}, .index_map = {2, swapped}, .index_vector_dim = 2};
+  hlo_op *indices = hlo_concatenate(t->b, 2, coordinates, 2);
+  return hlo_neg(hlo_gather(image, indices, &indexing, 2, (int64_t[]){1, 1}));
+}
+
+TEST_ON_BACKENDS(gather, by_computed_coordinates_is_one_kernel) {
+  for (int wide = 0; wide < 2; wide++) {
+    trial *t = trial_create((uint64_t)wide, "coordinates");
+    trial_result(t, sampled(t, wide ? HLO_S64 : HLO_S32), "sampled");
+    hlo_executable *executable = backend_compile(on, trial_module(t));
+    if (on->kind != HLO_BACKEND_REFERENCE) cr_assert_eq(hlo_executable_kernel_count(executable), 1);
+    hlo_executable_destroy(executable);
+    trial_check(t, on);
+  }
+}
+
+TEST_ON_BACKENDS(gather, follows_a_chain_through_a_computed_table) {
+  trial *t = trial_create(0, "chain");
+  int64_t length = 50, first = 0, one = 1;
+  hlo_op *next = trial_parameter(t, HLO_S32, 1, &length, NULL);
+  next = hlo_and(next, hlo_scalar_like(next, 63));
+  hlo_indexing indexing = {
+      .collapsed_dims = {1, &first}, .index_map = {1, &first}, .index_vector_dim = 1};
+  hlo_op *at = hlo_add(next, hlo_scalar_like(next, 1));
+  for (int hop = 0; hop < 40; hop++) at = hlo_gather(next, at, &indexing, 1, &one);
+  trial_result(t, hlo_gather(at, at, &indexing, 1, &one), "last");
+  trial_check(t, on);
+}
