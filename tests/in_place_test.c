@@ -116,6 +116,23 @@ JOB_TEST(in_place, carries_a_concatenate_as_its_parts) {
   cr_expect_eq(t.written, 32);
 }
 
+static hlo_op *midpoint_step(hlo_op *i, hlo_op *x) {
+  return hlo_add(x, hlo_mul(i, halves(i, hlo_add(x, halves(i, x)))));
+}
+
+JOB_TEST(in_place, works_part_by_part_between_a_concatenate_and_its_slices) {
+  const hlo_module *module = loop_of(midpoint_step, 5, DIMS(32));
+  const hlo_module *composed =
+      hlo_composed_module(job, module, &(hlo_device){0}, &(hlo_options){.fusion = true});
+  hlo_op *const *loop = composed->ops;
+  while ((*loop)->opcode != HLO_OP_WHILE) loop++;
+  const hlo_module *body = (*loop)->callees[HLO_WHILE_BODY];
+  cr_expect_eq(hlo_result_count(body), 3);
+  for (int id = 0; id < body->op_count; id++)
+    cr_expect_neq(body->ops[id]->opcode, HLO_OP_CONCATENATE);
+  cr_expect_eq(one_trip(module).written, 1 + 32);
+}
+
 static hlo_op *plus_step(hlo_op *i, hlo_op *x) { return hlo_add(hlo_mul(x, x), i); }
 
 JOB_TEST(in_place, writes_out_a_few_trips_over_a_large_array_as_one_kernel) {
