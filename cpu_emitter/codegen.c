@@ -123,6 +123,8 @@ static LLVMValueRef translate_loop(hlo_codegen *g, const hlo_value *x) {
 }
 
 static LLVMValueRef translate(hlo_codegen *g, const hlo_value *x) {
+  LLVMValueRef inside = hlo_codegen_edge_test(g, x);
+  if (inside) return inside;
   if (x->primitive >= HLO_IR_ADD && x->primitive <= HLO_IR_TO_F16)
     return hlo_codegen_arithmetic(g, x);
   switch (x->primitive) {

@@ -46,6 +46,11 @@ bool hlo_codegen_entry(hlo_codegen *g, const char *name, const hlo_program *prog
 LLVMValueRef hlo_codegen_arithmetic(hlo_codegen *g, const hlo_value *x);
 LLVMValueRef hlo_codegen_memory(hlo_codegen *g, const hlo_value *x);
 
+// edges.c: the lanes of an index that no clamp holds back, and the same for an x that asks just
+// that. Each is NULL unless it has a cheaper way than comparing indices.
+LLVMValueRef hlo_codegen_lanes_inside(hlo_codegen *g, const hlo_value *index);
+LLVMValueRef hlo_codegen_edge_test(hlo_codegen *g, const hlo_value *x);
+
 // values.c: what those share.
 static inline LLVMValueRef hlo_codegen_index(const hlo_codegen *g, int64_t number) {
   return LLVMConstInt(g->i64, number, true);

@@ -87,8 +87,10 @@ static LLVMValueRef gather_each_lane(hlo_codegen *g, const hlo_value *x) {
 // Neighbours in memory, some of which may lie past an edge.
 static LLVMValueRef load_up_to_edge(hlo_codegen *g, const hlo_value *x) {
   hlo_codegen_prefetch(g, x, address(g, x));
-  LLVMValueRef inside = LLVMBuildICmp(g->builder, LLVMIntEQ, g->values[x->operands[3]->id],
-                                      hlo_codegen_ramp(g->lane_index, 0, x->lanes), "");
+  LLVMValueRef inside = hlo_codegen_lanes_inside(g, x->operands[3]);
+  if (!inside)
+    inside = LLVMBuildICmp(g->builder, LLVMIntEQ, g->values[x->operands[3]->id],
+                           hlo_codegen_ramp(g->lane_index, 0, x->lanes), "");
   if (!is_whole(x)) inside = LLVMBuildAnd(g->builder, inside, hlo_codegen_active_lanes(g, x), "");
   if (g->cpu->avx512)
     return hlo_codegen_masked(g, "llvm.masked.load", x, address(g, x), inside, NULL);

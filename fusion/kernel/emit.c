@@ -157,6 +157,42 @@ static hlo_value *call(hlo_emitter *e, hlo_value *prototype) {
   return hlo_ir_make(e->copier.into, prototype);
 }
 
+// The first lane of an index whose lanes count up from it, or NULL.
+static hlo_value *start_of_run(const hlo_emitter *e, hlo_value *x) {
+  if (x->type != HLO_INDEX || x->lanes == 1 || hlo_index_lane_part(x) != hlo_emit_lane(e))
+    return NULL;
+  return hlo_index_add(x, -1, hlo_emit_lane(e));
+}
+
+// Where no vector lies across the edge, one is held back as a whole. Its lanes stay neighbours, so
+// they are a plain load. They are discarded, as hlo_unpad's are, so any place in range will do.
+static hlo_value *clamp(const hlo_emitter *e, hlo_value *prototype) {
+  hlo_value *const *x = prototype->operands;
+  hlo_value *start = start_of_run(e, x[0]);
+  if (!start || !hlo_ir_is_constant(x[1])) return hlo_ir_make(e->copier.into, prototype);
+  int lanes = e->point->lanes;
+  int64_t edge = (int64_t)x[1]->bits;
+  if (prototype->primitive == HLO_IR_MIN) edge -= lanes - 1;
+  // Its users count on the bounds that the value had before lowering.
+  bool fits = edge >= prototype->low && edge + lanes - 1 <= prototype->high;
+  if (start->multiple % lanes || edge % lanes || !fits)
+    return hlo_ir_make(e->copier.into, prototype);
+  hlo_value held = {.primitive = prototype->primitive,
+                    .type = HLO_INDEX,
+                    .operand_count = 2,
+                    .operands = (hlo_value *[]){start, constant(e, edge)}};
+  return hlo_index_add(hlo_ir_make(e->copier.into, &held), 1, hlo_emit_lane(e));
+}
+
+// Two runs are equal in all their lanes or in none.
+static hlo_value *equal(const hlo_emitter *e, const hlo_value *prototype) {
+  hlo_value *starts[] = {start_of_run(e, prototype->operands[0]),
+                         start_of_run(e, prototype->operands[1])};
+  hlo_value test = *prototype;
+  if (starts[0] && starts[1]) test.operands = starts;
+  return hlo_ir_make(e->copier.into, &test);
+}
+
 static hlo_value *make(hlo_copier *copier, hlo_value *prototype) {
   hlo_emitter *e = (hlo_emitter *)copier;
   hlo_value *const *x = prototype->operands;
@@ -165,6 +201,9 @@ static hlo_value *make(hlo_copier *copier, hlo_value *prototype) {
     case HLO_IR_AXIS: return position(e, (int)prototype->bits, true);
     case HLO_IR_READ: return load(e, x[0], x[1], hlo_emit_lane_count(e), NULL);
     case HLO_IR_WRITE: return store(e, x[0], x[1], hlo_emit_lane_count(e), x[2]);
+    case HLO_IR_MIN:
+    case HLO_IR_MAX: return clamp(e, prototype);
+    case HLO_IR_EQ: return equal(e, prototype);
     case HLO_IR_CALL:
     case HLO_IR_RARE: return call(e, prototype);
     default: return hlo_ir_make(copier->into, prototype);

@@ -1,0 +1,38 @@
+// Concatenates and pads whose edges do and do not fall between vectors, and work on their parts.
+#include "tests/support/building.h"
+#include "tests/support/trial.h"
+
+static const int64_t LENGTHS[] = {1, 10, 16, 63, 64, 100, 128, 192};
+
+static int64_t any_length(trial *t) {
+  return LENGTHS[sample_below(&t->random, HLO_COUNT(LENGTHS))];
+}
+
+static hlo_op *columns(hlo_op *x, int64_t start, int64_t limit) {
+  return hlo_slice(x, DIMS(0, start), (int64_t[]){x->shape->dims[0], limit}, NULL);
+}
+
+TEST_ON_BACKENDS(parts, match_the_reference) {
+  static const hlo_type types[] = {HLO_S8, HLO_S16, HLO_S32, HLO_S64};
+  for (int seed = 0; seed < (on->kind == HLO_BACKEND_OPENCL ? 2 : 48); seed++) {
+    if (!backend_takes(on, seed)) continue;
+    trial *t = trial_create((uint64_t)seed, "parts");
+    hlo_type type = types[seed % HLO_COUNT(types)];
+    int64_t rows = seed % 3 ? 3 : 1, ends[4] = {0};
+    hlo_op *parts[3];
+    for (int i = 0; i < 3; i++) {
+      ends[i + 1] = ends[i] + any_length(t);
+      parts[i] = trial_parameter(t, type, DIMS(rows, ends[i + 1] - ends[i]), NULL);
+    }
+    trial_result(t, hlo_concatenate(t->b, 2, parts, 1), "joined");
+    trial_result(t,
+                 hlo_pad(parts[2], hlo_scalar(t->b, type, 7), DIMS(0, any_length(t)),
+                         (int64_t[]){0, any_length(t)}, NULL),
+                 "padded");
+    hlo_op *other = trial_parameter(t, type, DIMS(rows, ends[3]), NULL);
+    hlo_op *work = hlo_mul(hlo_add(hlo_concatenate(t->b, 3, parts, 1), other), other);
+    trial_result(t, columns(work, ends[1], ends[2]), "a part");
+    trial_result(t, columns(work, ends[2] - (seed % 5 == 0), ends[3]), "a part, or more");
+    trial_check(t, on);
+  }
+}
