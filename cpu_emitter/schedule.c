@@ -37,9 +37,18 @@ static bool is_computed(const hlo_value *x) {
          x->primitive != HLO_IR_WRITE;
 }
 
+// Whether the value is a word that is only moved, or split into halves, or joined from them.
+static bool only_holds_halves(const hlo_value *x) {
+  return x->type == HLO_U64 &&
+         (x->primitive == HLO_IR_READ || x->primitive == HLO_IR_WRITE ||
+          x->primitive == HLO_IR_SELECT || x->primitive == HLO_IR_CONVERT ||
+          x->primitive == HLO_IR_SHL || x->primitive == HLO_IR_SHR || x->primitive == HLO_IR_OR);
+}
+
 static void measure(planner *p) {
   hlo_values values = hlo_stages_values(p->schedule.stages);
   int64_t cost_by_size[9] = {0};  // of the values that have lanes
+  bool works_on_halves = false, works_on_words = false;
   const hlo_stages *stages = p->schedule.stages;
   uint64_t without_lanes = stages->serial_axes | (stages->serial_axes && stages->row_axis);
   for (int i = 0; i < values.count; i++) {
@@ -49,10 +58,13 @@ static void measure(planner *p) {
     bool moves = x->primitive == HLO_IR_READ || x->primitive == HLO_IR_WRITE;
     int cost = moves ? MEMORY_COST : hlo_ir_cost(x);
     p->cost += cost;
-    if (x->axes & ~without_lanes) cost_by_size[hlo_type_size(x->type)] += cost;
+    if (!(x->axes & ~without_lanes)) continue;
+    cost_by_size[hlo_type_size(x->type)] += cost;
+    works_on_halves |= x->type == HLO_F32;
+    works_on_words |= hlo_type_size(x->type) == 8 && x->type != HLO_INDEX && !only_holds_halves(x);
   }
   // The widest type fills a register, unless it does so little that it may take two.
-  int size = 8;
+  int size = works_on_halves && !works_on_words ? 4 : 8;
   while (size > 1 && !cost_by_size[size]) size /= 2;
   if (size > 1 && 8 * cost_by_size[size] < cost_by_size[size / 2]) size /= 2;
   p->lanes = p->cpu->vector_bytes / size;

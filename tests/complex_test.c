@@ -110,6 +110,27 @@ TEST_BOTH_TYPES(moves_data) {
   RESULT(hlo_gather(z, input(t, HLO_S32, DIMS(3)), &by_rows, DIMS(1, 4)));
 }
 
+TEST_BOTH_TYPES(moves_given_and_computed_data_together) {
+  hlo_op *z = input(t, type, DIMS(16)), *start = input(t, HLO_S32, 0, NULL);
+  hlo_op *few = hlo_neg(input(t, type, DIMS(3))), *one = input(t, type, 0, NULL);
+  RESULT(hlo_concatenate(t->b, OPS(few, z), 0));
+  RESULT(hlo_concatenate(t->b, OPS(hlo_mul(z, z), input(t, type, DIMS(3))), 0));
+  RESULT(hlo_dynamic_update_slice(z, few, OPS(start)));
+  RESULT(hlo_imag(hlo_pad(z, hlo_scalar_like(z, 2), DIMS(1), NULL, NULL)));
+  RESULT(hlo_dynamic_slice(one, 0, NULL, NULL));
+  RESULT(hlo_dynamic_update_slice(one, input(t, type, 0, NULL), 0, NULL));
+
+  const hlo_module *reverse = built(hlo_reverse(vector(0, type), DIMS(0)));
+  const hlo_module *same = built(vector(0, type)), *negate = built(hlo_neg(vector(0, type)));
+  hlo_op *x = vector(0, type), *y = vector(1, type);
+  const hlo_module *mix = built(hlo_sub(hlo_call(b, reverse, OPS(y)), x));
+  RESULT(hlo_call(t->b, mix, OPS(z, hlo_call(t->b, reverse, OPS(hlo_call(t->b, same, OPS(z)))))));
+  for (int i = 0; i < 3; i++)
+    RESULT(hlo_conditional(hlo_scalar(t->b, HLO_S32, i), 3,
+                           (const hlo_module *[]){reverse, same, negate},
+                           (hlo_op *[]){z, hlo_mul(z, z), z}));
+}
+
 TEST_BOTH_TYPES(takes_and_returns_the_highest_rank) {
   int64_t dims[HLO_MAX_RANK];
   for (int i = 0; i < HLO_MAX_RANK; i++) dims[i] = i % 16 ? 1 : 3;
@@ -176,6 +197,18 @@ JOB_TEST(complex, splits_a_sum_into_two_that_can_be_reordered) {
   cr_expect_eq(count_ops(lowered, HLO_OP_REDUCE), 2);
   for (int id = 0; id < lowered->op_count; id++)
     if (lowered->ops[id]->callee_count) cr_expect(hlo_reorderable_op(lowered->ops[id]->callees[0]));
+}
+
+JOB_TEST(complex, never_splits_what_only_moves) {
+  for (int i = 0; i < HLO_COUNT(complex_types); i++) {
+    const hlo_module *reverse = built(hlo_reverse(vector(0, complex_types[i]), DIMS(0)));
+    hlo_op *z = vector(0, complex_types[i]);
+    const hlo_module *module = built(hlo_concatenate(b, OPS(z, hlo_call(b, reverse, OPS(z))), 0));
+    module = hlo_remove_dead_ops(job, hlo_lower_types(job, module));
+    cr_expect_eq(count_ops(module, HLO_OP_REVERSE), 1);
+    cr_expect_eq(count_ops(module, HLO_OP_CONCATENATE), 1);
+    cr_expect_eq(count_ops(module, HLO_OP_SLICE) + count_ops(module, HLO_OP_CONVERT), 0);
+  }
 }
 
 JOB_TEST(complex, leaves_a_real_module_as_it_is) {

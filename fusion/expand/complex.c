@@ -1,17 +1,19 @@
 // The pass that removes complex types and tokens. A tuple of two real arrays stands for a complex
-// one, and an empty array for a token. The simplifier dissolves the tuples.
+// one, and an empty array for a token. The simplifier dissolves the tuples. An array that comes
+// packed is also kept so while it only moves, and whichever form nothing uses is dead code.
 #include "fusion/expand/complex.h"
 
 #include <string.h>
 
 #include "base/map.h"
 #include "fusion/expand/expand.h"
+#include "fusion/expand/packing.h"
 #include "fusion/passes.h"
 
 // How a module takes and returns a complex array.
 typedef enum convention {
   AS_TUPLE,
-  AS_PACKED,    // the entry: one array with the same bytes
+  AS_PACKED,    // the entry and its branches: one array with the same bytes
   AS_TWO,       // a combiner: two parameters, or two results, in place of one
   AS_ONE_PART,  // a combiner that is run on each part in turn
 } convention;
@@ -19,7 +21,9 @@ typedef enum convention {
 typedef struct lowering {
   hlo_map *done;  // by module and convention
   convention convention;
-  int parameter_count;  // made so far
+  int parameter_count;       // made so far
+  hlo_map packed;            // by tuple of parts: the array that they were taken from
+  hlo_op *const *arguments;  // of the call that is being inlined, if any
 } lowering;
 
 static bool is_complex(const hlo_shape *shape) { return hlo_type_in(shape->type, HLO_COMPLEX); }
@@ -36,19 +40,10 @@ static const hlo_shape *part_shape(hlo_draft draft, const hlo_shape *shape) {
   return hlo_draft_shape(draft, hlo_type_part(shape->type), shape->rank, shape->dims);
 }
 
-// A last dimension of 2 holds the parts. The others are merged if there is no room for it.
-static const hlo_shape *packed_shape(hlo_draft draft, const hlo_shape *shape) {
-  int64_t dims[HLO_MAX_RANK] = {shape->element_count};
-  int rank = shape->rank < HLO_MAX_RANK ? shape->rank : 1;
-  for (int i = 0; rank == shape->rank && i < rank; i++) dims[i] = shape->dims[i];
-  dims[rank] = 2;
-  return hlo_draft_shape(draft, hlo_type_part(shape->type), rank + 1, dims);
-}
-
 static const hlo_shape *lowered_shape(hlo_draft draft, const hlo_shape *shape, bool packed) {
   if (!needs_lowering(shape)) return shape;
   if (shape->type == HLO_TOKEN) return hlo_draft_shape(draft, HLO_PRED, 1, (int64_t[]){0});
-  if (is_complex(shape) && packed) return packed_shape(draft, shape);
+  if (is_complex(shape) && packed) return hlo_packed_shape(draft, shape);
   int count = is_complex(shape) ? 2 : shape->tuple_count;
   const hlo_shape **elements = HLO_NEW(draft.job, const hlo_shape *, count);
   for (int i = 0; i < count; i++)
@@ -81,31 +76,32 @@ static hlo_pair operand_parts(const hlo_rewriter *r, const hlo_op *op, int opera
 
 // ---- Packing: `shape` is that of the value before this pass
 
-static hlo_op *pack(hlo_draft draft, hlo_op *value, const hlo_shape *shape) {
+static hlo_op *packed_source(hlo_job *job, lowering *l, const hlo_op *value) {
+  return *hlo_map_slot(job, &l->packed, &(intptr_t){(intptr_t)value}, sizeof(intptr_t));
+}
+
+static hlo_op *pack(hlo_draft draft, lowering *l, hlo_op *value, const hlo_shape *shape) {
   if (!needs_lowering(shape) || shape->type == HLO_TOKEN) return value;
   if (is_complex(shape)) {
-    const hlo_shape *packed = packed_shape(draft, shape);
-    int64_t *dims = HLO_COPY(draft.job, int64_t, packed->dims, packed->rank);
-    dims[packed->rank - 1] = 1;
-    hlo_op *columns[2];
-    for (int i = 0; i < 2; i++) columns[i] = hlo_reshape(element(value, i), packed->rank, dims);
-    return hlo_concatenate(draft.b, 2, columns, packed->rank - 1);
+    hlo_op *source = packed_source(draft.job, l, value);
+    return source ? source : hlo_pack(draft, parts_of(value), shape);
   }
   hlo_ops elements = {0};
   for (int i = 0; i < shape->tuple_count; i++)
-    HLO_PUSH(draft.job, elements, pack(draft, element(value, i), shape->tuple[i]));
+    HLO_PUSH(draft.job, elements, pack(draft, l, element(value, i), shape->tuple[i]));
   return hlo_draft_tuple(draft, elements);
 }
 
-static hlo_op *unpack(hlo_draft draft, hlo_op *value, const hlo_shape *shape) {
+static hlo_op *unpack(hlo_draft draft, lowering *l, hlo_op *value, const hlo_shape *shape) {
   if (!needs_lowering(shape) || shape->type == HLO_TOKEN) return value;
-  hlo_ops elements = {0};
-  for (int i = 0; is_complex(shape) && i < 2; i++) {
-    hlo_op *column = hlo_slice_axis(draft, value, hlo_op_rank(value) - 1, i, i + 1);
-    HLO_PUSH(draft.job, elements, hlo_reshape_like(column, shape));
+  if (is_complex(shape)) {
+    hlo_op *parts = value_of(draft, hlo_unpack(draft, value, shape));
+    *hlo_map_slot(draft.job, &l->packed, &(intptr_t){(intptr_t)parts}, sizeof(intptr_t)) = value;
+    return parts;
   }
+  hlo_ops elements = {0};
   for (int i = 0; i < shape->tuple_count; i++)
-    HLO_PUSH(draft.job, elements, unpack(draft, element(value, i), shape->tuple[i]));
+    HLO_PUSH(draft.job, elements, unpack(draft, l, element(value, i), shape->tuple[i]));
   return hlo_draft_tuple(draft, elements);
 }
 
@@ -141,7 +137,8 @@ static hlo_op *regroup(hlo_draft draft, hlo_op *flat, const hlo_shape *shape) {
 static const hlo_module *lower_module(hlo_job *job, hlo_map *done, const hlo_module *module,
                                       convention convention);
 
-static convention convention_of_callees(const hlo_op *op) {
+static convention convention_of_callees(const hlo_op *op, convention caller) {
+  if (op->opcode == HLO_OP_CONDITIONAL && caller == AS_PACKED) return AS_PACKED;
   if (!hlo_op_has(op, HLO_REDUCTION) && op->opcode != HLO_OP_SCATTER) return AS_TUPLE;
   // A sum and a plain store keep the parts apart, and stay recognisable as what they are.
   const hlo_module *combiner = op->callees[0];
@@ -151,23 +148,25 @@ static convention convention_of_callees(const hlo_op *op) {
 }
 
 // A prototype of the op with lowered operands and callees.
-static hlo_op prototype_of(const hlo_rewriter *r, const hlo_op *op, hlo_map *done) {
+static hlo_op prototype_of(const hlo_rewriter *r, const hlo_op *op, const lowering *l) {
   hlo_op prototype = hlo_rewriter_map(r, op);
   const hlo_module **callees = HLO_NEW(r->draft.job, const hlo_module *, op->callee_count);
   for (int i = 0; i < op->callee_count; i++)
-    callees[i] = lower_module(r->draft.job, done, op->callees[i], convention_of_callees(op));
+    callees[i] = lower_module(r->draft.job, l->done, op->callees[i],
+                              convention_of_callees(op, l->convention));
   prototype.callees = callees;
   if (op->callee_count || op->shape->type == HLO_TUPLE) prototype.shape = NULL;
   return prototype;
 }
 
 static hlo_op *lower_parameter(hlo_draft draft, const hlo_op *op, lowering *l) {
+  if (l->arguments) return l->arguments[hlo_op_number(op, HLO_PARAMETER_NUMBER)];
   const hlo_shape *shape = op->shape;
   if (l->convention == AS_TUPLE || l->convention == AS_PACKED) {
     bool packed = l->convention == AS_PACKED;
     hlo_op *value = hlo_draft_parameter(draft, l->parameter_count++,
                                         lowered_shape(draft, shape, packed), op->label);
-    return packed ? unpack(draft, value, shape) : value;
+    return packed ? unpack(draft, l, value, shape) : value;
   }
   const hlo_shape *part = part_shape(draft, shape);
   hlo_op *re = hlo_draft_parameter(draft, l->parameter_count++, part, op->label);
@@ -186,14 +185,19 @@ static hlo_op *lower_variadic(const hlo_rewriter *r, const hlo_op *op, hlo_op pr
   return regroup(r->draft, hlo_draft_add(r->draft, &prototype), op->shape);
 }
 
-// The target sees complex arrays as the caller of the entry does.
-static hlo_op *lower_custom_call(hlo_draft draft, const hlo_op *op, hlo_op prototype) {
+static hlo_op **packed_operands(hlo_draft draft, lowering *l, const hlo_op *op,
+                                hlo_op *const *values) {
   hlo_op **operands = HLO_NEW(draft.job, hlo_op *, op->operand_count);
   for (int i = 0; i < op->operand_count; i++)
-    operands[i] = pack(draft, prototype.operands[i], op->operands[i]->shape);
-  prototype.operands = operands;
+    operands[i] = hlo_built(draft, pack(draft, l, values[i], op->operands[i]->shape));
+  return operands;
+}
+
+// A custom call's target, or a branch, sees complex arrays as the caller of the entry does.
+static hlo_op *lower_packed_call(hlo_draft draft, lowering *l, const hlo_op *op, hlo_op prototype) {
+  prototype.operands = packed_operands(draft, l, op, prototype.operands);
   prototype.shape = lowered_shape(draft, op->shape, true);
-  return unpack(draft, hlo_draft_add(draft, &prototype), op->shape);
+  return unpack(draft, l, hlo_draft_add(draft, &prototype), op->shape);
 }
 
 // ---- Ops on arrays
@@ -231,17 +235,13 @@ static hlo_pair lower_contraction(const hlo_rewriter *r, const hlo_op *op) {
   return (hlo_pair){re, hlo_add(im, contract(r->draft, *op, a.im, b.re))};
 }
 
-static hlo_op *lower_bitcast(hlo_draft draft, const hlo_op *op, hlo_op *value) {
+static hlo_op *lower_bitcast(hlo_draft draft, lowering *l, const hlo_op *op, hlo_op *value) {
   const hlo_shape *from = op->operands[0]->shape;
   if (from->type == op->shape->type) return value;
-  // The parts of the c128s in a row, and the c64 that each of them is.
-  bool widens = from->type == HLO_C64;
-  int64_t count = (widens ? from : op->shape)->element_count;
-  const hlo_shape *doubles = hlo_draft_shape(draft, HLO_F64, HLO_INTS(count));
-  const hlo_shape *floats = hlo_draft_shape(draft, HLO_F32, HLO_INTS(count, 2));
-  value = hlo_reshape_like(pack(draft, value, from), widens ? floats : doubles);
-  value = hlo_reinterpret(draft, hlo_built(draft, value), widens ? doubles : floats);
-  return unpack(draft, hlo_reshape_like(value, packed_shape(draft, op->shape)), op->shape);
+  // The parts of a c128 are as wide as a c64.
+  const hlo_shape *to = hlo_packed_shape(draft, op->shape);
+  value = hlo_bitcast_convert(pack(draft, l, value, from), to->type);
+  return unpack(draft, l, hlo_reshape_like(value, to), op->shape);
 }
 
 // The parts of an op's result; of a real result, only the first counts.
@@ -281,33 +281,65 @@ static bool is_about_parts(const hlo_op *op) {
          op->opcode == HLO_OP_REAL || op->opcode == HLO_OP_IMAG;
 }
 
+// Whether at least half the elements of the op's complex operands are at hand packed.
+static bool comes_packed(const hlo_rewriter *r, lowering *l, const hlo_op *op) {
+  double packed = 0, apart = 0;
+  for (int i = 0; i < op->operand_count; i++) {
+    const hlo_op *x = op->operands[i];
+    if (is_complex(x->shape))
+      *(packed_source(r->draft.job, l, r->mapped[x->id]) ? &packed : &apart) +=
+          (double)x->shape->element_count;
+  }
+  return packed > 0 && packed >= apart;
+}
+
+static hlo_rule lower_op;
+
+// So that the callee has its arguments in both forms.
+static hlo_op *inline_call(const hlo_rewriter *r, lowering *l, const hlo_op *op) {
+  hlo_op *const *outer = l->arguments;
+  l->arguments = hlo_rewriter_map(r, op).operands;
+  hlo_rewriter inner = hlo_rewriter_into(r->draft, op->callees[0]);
+  hlo_op *result = hlo_rewriter_walk(&inner, lower_op, l);
+  l->arguments = outer;
+  return result;
+}
+
 static hlo_op *lower_op(hlo_rewriter *r, const hlo_op *op, void *context) {
   lowering *l = context;
   hlo_draft draft = r->draft;
   if (op->opcode == HLO_OP_PARAMETER) return lower_parameter(draft, op, l);
-  hlo_op prototype = prototype_of(r, op, l->done);
+  if (op->opcode == HLO_OP_CALL && !op->label && comes_packed(r, l, op))
+    return inline_call(r, l, op);
+  hlo_op prototype = prototype_of(r, op, l);
   if (l->convention == AS_ONE_PART) return hlo_draft_add(draft, &prototype);
-  if (op->custom) return lower_custom_call(draft, op, prototype);
-  if (op->callee_count && convention_of_callees(op) == AS_TWO)
-    return lower_variadic(r, op, prototype);
+  convention callees = op->callee_count ? convention_of_callees(op, l->convention) : AS_TUPLE;
+  if (op->custom || callees == AS_PACKED) return lower_packed_call(draft, l, op, prototype);
+  if (callees == AS_TWO) return lower_variadic(r, op, prototype);
   if (op->opcode == HLO_OP_CHAIN || op->opcode == HLO_OP_FUSION) prototype.opcode = HLO_OP_CALL;
   if (op->opcode == HLO_OP_AFTER_ALL) return hlo_iota(draft.b, HLO_PRED, 1, (int64_t[]){0}, 0);
   // What takes tuples takes pairs.
   if (hlo_op_table[prototype.opcode].types == HLO_ANY_SHAPE || !is_about_parts(op))
     return hlo_draft_add(draft, &prototype);
-  if (op->opcode == HLO_OP_BITCAST_CONVERT) return lower_bitcast(draft, op, prototype.operands[0]);
+  if (op->opcode == HLO_OP_BITCAST_CONVERT)
+    return lower_bitcast(draft, l, op, prototype.operands[0]);
+  if (hlo_moves_packed(op) && comes_packed(r, l, op)) {
+    hlo_op **operands = packed_operands(draft, l, op, prototype.operands);
+    return unpack(draft, l, hlo_move_packed(draft, op, operands), op->shape);
+  }
   hlo_pair z = lower_array_op(r, op, prototype);
   return is_complex(op->shape) ? value_of(draft, z) : z.re;
 }
 
-static bool has_work(hlo_job *job, hlo_map *done, const hlo_module *module) {
+static bool has_work(hlo_job *job, hlo_map *done, const hlo_module *module, convention convention) {
   for (int id = 0; id < module->op_count; id++) {
     const hlo_op *op = module->ops[id];
     // Any other op's tuple is made of what this loop sees.
     bool is_source = op->opcode == HLO_OP_PARAMETER || op->custom || op->shape->type != HLO_TUPLE;
     if (is_about_parts(op) || (is_source && needs_lowering(op->shape))) return true;
     for (int i = 0; i < op->callee_count; i++)
-      if (lower_module(job, done, op->callees[i], convention_of_callees(op)) != op->callees[i])
+      if (lower_module(job, done, op->callees[i], convention_of_callees(op, convention)) !=
+          op->callees[i])
         return true;
   }
   return false;
@@ -318,10 +350,11 @@ static const hlo_module *lower_module(hlo_job *job, hlo_map *done, const hlo_mod
   intptr_t key[] = {(intptr_t)module, convention};
   void **lowered = hlo_map_slot(job, done, key, sizeof key);
   if (*lowered) return *lowered;
-  if (has_work(job, done, module)) {
+  if (has_work(job, done, module, convention)) {
     hlo_rewriter r = hlo_rewriter_begin(job, module);
-    hlo_op *root = hlo_rewriter_walk(&r, lower_op, &(lowering){done, convention, 0});
-    if (convention == AS_PACKED) root = pack(r.draft, root, module->root->shape);
+    lowering *l = &(lowering){.done = done, .convention = convention};
+    hlo_op *root = hlo_rewriter_walk(&r, lower_op, l);
+    if (convention == AS_PACKED) root = pack(r.draft, l, root, module->root->shape);
     if (convention == AS_TWO) root = flatten(r.draft, root, module->root->shape);
     module = hlo_draft_finish(r.draft, root);
   }
@@ -330,5 +363,6 @@ static const hlo_module *lower_module(hlo_job *job, hlo_map *done, const hlo_mod
 }
 
 const hlo_module *hlo_lower_types(hlo_job *job, const hlo_module *module) {
+  hlo_check_limits(job, module);
   return lower_module(job, &(hlo_map){0}, module, AS_PACKED);
 }

@@ -120,6 +120,13 @@ static hlo_op *compute_before_broadcast(hlo_simplifier *s, const hlo_op *op) {
   return hlo_simplified_broadcast(s, hlo_simplified(s, &once), op->shape, places_of(widest));
 }
 
+static hlo_op *simplify_bitcast(hlo_simplifier *s, const hlo_op *op) {
+  const hlo_op *x = op->operands[0];
+  if (x->shape->rank != op->shape->rank || op->shape->type == HLO_PRED) return NULL;
+  if (x->opcode == HLO_OP_CONSTANT) return hlo_simplified_constant(s, op->shape, x->literal);
+  return compute_before_broadcast(s, op);
+}
+
 hlo_op *hlo_simplify_layout(hlo_simplifier *s, const hlo_op *op) {
   if (op->opcode == HLO_OP_CONSTANT) return simplify_constant(s, op);
   if (op->shape->type == HLO_TUPLE) return NULL;
@@ -129,5 +136,6 @@ hlo_op *hlo_simplify_layout(hlo_simplifier *s, const hlo_op *op) {
     return hlo_simplified_broadcast(s, op->operands[0]->operands[0], op->shape, NULL);
   if (op->opcode == HLO_OP_RESHAPE) return simplify_reshape(s, op);
   if (op->opcode == HLO_OP_BROADCAST) return simplify_broadcast(s, op);
+  if (op->opcode == HLO_OP_BITCAST_CONVERT) return simplify_bitcast(s, op);
   return hlo_op_has(op, HLO_ELEMENTWISE) ? compute_before_broadcast(s, op) : NULL;
 }
