@@ -78,7 +78,7 @@ static hlo_status profile(void *compiled, hlo_kernel_profile *kernels, hlo_error
 hlo_unit *hlo_cpu_lower(hlo_job *job, const hlo_cpu *cpu, hlo_program *program) {
   hlo_mark_routines(program);
   hlo_unit *unit = hlo_program_lower(job, program, cpu->target, hlo_cpu_schedule, cpu);
-  hlo_plan_workspace(job, program, unit, cpu->threads);
+  hlo_plan_workspace(job, program, unit, cpu);
   return unit;
 }
 

@@ -3,6 +3,7 @@
 #include "cpu_emitter/codegen.h"
 #include "cpu_emitter/routines.h"
 #include "cpu_emitter/schedule.h"
+#include "fusion/routine.h"
 
 enum { ARGUMENTS, RESULTS, CONSTANTS, SCRATCH, RUN_PARALLEL, POOL, ROUTINES, PARAMETER_COUNT };
 
@@ -62,7 +63,8 @@ static void set_buffer(entry *e, int number, LLVMValueRef address) {
 // The calling thread's, which is in the scratch.
 static LLVMValueRef workspace_for(entry *e, const hlo_launch *launch) {
   hlo_codegen *g = e->g;
-  if (launch->is_routine || !e->unit->kernels.at[launch->kernel]->workspace_bytes)
+  if (launch->is_routine ? !hlo_is_row_transform(launch->fusion->callees[0]->root)
+                         : !e->unit->kernels.at[launch->kernel]->workspace_bytes)
     return LLVMConstNull(g->pointer);
   LLVMValueRef scratch =
       LLVMBuildPtrToInt(g->builder, LLVMGetParam(g->function, SCRATCH), g->i64, "");
@@ -93,9 +95,9 @@ static void call_kernel(entry *e, const hlo_launch *launch, int first, LLVMValue
 
 static void call_routine(entry *e, const hlo_launch *launch) {
   hlo_codegen *g = e->g;
-  hlo_routine_call call = hlo_routine_call_of(launch, g->cpu->threads);
+  hlo_routine_call call = hlo_routine_call_of(e->unit->job, launch, g->cpu);
   set_buffer(e, HLO_ROUTINE_ROWS,
-             hlo_codegen_data(g, "rows", &call.rows, sizeof call.rows, _Alignof(hlo_rows)));
+             hlo_codegen_data(g, "rows", call.rows, call.plan_bytes, _Alignof(hlo_rows)));
   set_buffer(e, HLO_ROUTINE_WORKSPACE,
              item(g, LLVMInt8TypeInContext(g->context), LLVMGetParam(g->function, SCRATCH),
                   e->program->workspace.offset));

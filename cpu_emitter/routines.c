@@ -14,8 +14,14 @@ static hlo_routine routine_for(bool selects, hlo_type type) {
   return is_wide ? HLO_SUM_U64 : HLO_SUM_U32;
 }
 
-hlo_routine_call hlo_routine_call_of(const hlo_launch *launch, int threads) {
+int64_t hlo_rows_per_task(int64_t count, int64_t fewest, int threads) {
+  int64_t share = hlo_ceil_div(count, threads > 1 ? TASKS_PER_THREAD * threads : 1);
+  return share < fewest ? fewest : share;
+}
+
+hlo_routine_call hlo_routine_call_of(hlo_job *job, const hlo_launch *launch, const hlo_cpu *cpu) {
   const hlo_op *op = hlo_main_op(launch->fusion->callees[0]);
+  if (hlo_is_row_transform(op)) return hlo_fourier_call_of(job, op, cpu);
   const hlo_shape *shape = op->operands[0]->shape;
   bool selects = hlo_is_key_selection(op);
   hlo_rows rows = {.length = shape->dims[shape->rank - 1]};
@@ -23,14 +29,13 @@ hlo_routine_call hlo_routine_call_of(const hlo_launch *launch, int threads) {
   rows.result_length = selects ? hlo_op_number(op, HLO_TOPK_K) : rows.length;
   rows.result_count = launch->fusion->shape->leaf_count;
   int64_t fewest = hlo_ceil_div(selects ? SELECTED_PER_TASK : SUMMED_PER_TASK, rows.length);
-  rows.per_task = hlo_ceil_div(rows.count, threads > 1 ? TASKS_PER_THREAD * threads : 1);
-  if (rows.per_task < fewest) rows.per_task = fewest;
+  rows.per_task = hlo_rows_per_task(rows.count, fewest, cpu->threads);
   if (selects)
     rows.workspace_bytes =
         (hlo_select_workspace_bytes(&rows, hlo_type_size(shape->type)) + CACHE_LINE - 1) &
         -CACHE_LINE;
-  return (hlo_routine_call){routine_for(selects, shape->type), rows,
-                            hlo_ceil_div(rows.count, rows.per_task)};
+  return (hlo_routine_call){routine_for(selects, shape->type), HLO_COPY(job, hlo_rows, &rows, 1),
+                            sizeof rows, hlo_ceil_div(rows.count, rows.per_task), 0};
 }
 
 void hlo_mark_routines(hlo_program *program) {
@@ -40,8 +45,8 @@ void hlo_mark_routines(hlo_program *program) {
   }
 }
 
-// A kernel's has room to be aligned, since the scratch need not be.
-static int64_t workspace_bytes(const hlo_launch *launch, const hlo_unit *unit, int threads) {
+// A thread's has room to be aligned, since the scratch need not be.
+static int64_t workspace_bytes(const hlo_launch *launch, const hlo_unit *unit, const hlo_cpu *cpu) {
   if (launch->fusion->callees[0]->root->custom) return 0;
   if (!launch->is_routine) {
     int64_t bytes = unit->kernels.at[launch->kernel]->workspace_bytes;
@@ -50,15 +55,17 @@ static int64_t workspace_bytes(const hlo_launch *launch, const hlo_unit *unit, i
                    HLO_WORKSPACE_BYTES);
     return bytes ? bytes + HLO_WORKSPACE_ALIGNMENT : 0;
   }
-  hlo_routine_call call = hlo_routine_call_of(launch, threads);
-  return call.task_count * call.rows.workspace_bytes;
+  hlo_routine_call call = hlo_routine_call_of(unit->job, launch, cpu);
+  if (call.thread_bytes) return call.thread_bytes + HLO_WORKSPACE_ALIGNMENT;
+  return call.task_count * call.rows->workspace_bytes;
 }
 
-void hlo_plan_workspace(hlo_job *job, hlo_program *program, const hlo_unit *unit, int threads) {
+void hlo_plan_workspace(hlo_job *job, hlo_program *program, const hlo_unit *unit,
+                        const hlo_cpu *cpu) {
   hlo_slot *workspace = &program->workspace;
   *workspace = (hlo_slot){.offset = program->scratch_bytes};
   for (int i = 0; i < program->launches.count; i++) {
-    int64_t bytes = workspace_bytes(&program->launches.at[i], unit, threads);
+    int64_t bytes = workspace_bytes(&program->launches.at[i], unit, cpu);
     if (workspace->bytes < bytes) workspace->bytes = bytes;
   }
   if (__builtin_add_overflow(workspace->offset, workspace->bytes, &program->scratch_bytes))

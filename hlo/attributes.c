@@ -104,6 +104,7 @@ const hlo_signature hlo_signatures[HLO_OPCODE_COUNT] = {
   [HLO_OP_TOPK]               = {ATTRIBUTES(NUMBER("k"), WORD("largest", flags))},
   [HLO_OP_RNG_BIT_GENERATOR]  = {ATTRIBUTES(WORD("algorithm", generators))},
   [HLO_OP_FFT]                = {ATTRIBUTES(WORD("fft_type", transforms), LIST("fft_length"))},
+  [HLO_OP_PACKED_FFT]         = {ATTRIBUTES(WORD("fft_type", transforms), LIST("fft_length"))},
   [HLO_OP_CHOLESKY]           = {ATTRIBUTES(FLAG("lower"))},
   [HLO_OP_TRIANGULAR_SOLVE]   = {ATTRIBUTES(FLAG("left_side"), FLAG("lower"), FLAG("unit_diagonal"),
                                             WORD("transpose_a", transpositions))},

@@ -118,6 +118,7 @@ static void compute(hlo_step *s) {
     case HLO_OP_TOPK: hlo_evaluate_topk(s); break;
     case HLO_OP_RNG_BIT_GENERATOR: hlo_evaluate_rng(s); break;
     case HLO_OP_FFT: hlo_evaluate_fft(s); break;
+    case HLO_OP_PACKED_FFT: hlo_evaluate_packed_fft(s); break;
     case HLO_OP_CHOLESKY: hlo_evaluate_cholesky(s); break;
     case HLO_OP_TRIANGULAR_SOLVE: hlo_evaluate_triangular_solve(s); break;
     default:

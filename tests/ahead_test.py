@@ -44,8 +44,12 @@ ENTRY main {
   rows = s32[5] constant({3, 0, 36, 7, 7})
   picked = f32[5,301] gather(x, rows), offset_dims={1}, collapsed_slice_dims={0},
     start_index_map={0}, index_vector_dim=1, slice_sizes={1,301}
+  cut = f32[37,300] slice(x), slice={[0:37], [0:300]}
+  spectrum = c64[37,151] fft(cut), fft_type=RFFT, fft_length={300}
+  signal = f32[37,300] fft(spectrum), fft_type=IRFFT, fft_length={300}
   ROOT all = (f32[37,301], f32[37,301], f32[301,37], f32[37,301], f32[37,301], f32[37,301],
-    f32[37,301], f32[5,301]) tuple(sorted, sums, turned, narrow, cosines, rest, errors, picked)
+    f32[37,301], f32[5,301], f32[37,300])
+    tuple(sorted, sums, turned, narrow, cosines, rest, errors, picked, signal)
 }"""
 PROGRAMS = {
     "chain": programs.chain(100_003),

@@ -128,6 +128,7 @@ static const struct {
     {"f32[4] sort(v)", ", dimensions={0}, is_stable=true, to_apply=", "less"},
     {"(f32[2], s32[2]) topk(v)", ", k=2, largest=false", ""},
     {"(u64[2], u32[3]) rng-bit-generator(state)", ", algorithm=rng_philox", ""},
+    {"u64[3] packed-fft(v)", ", fft_type=RFFT, fft_length={4}", ""},
     {"c64[3] fft(v)", ", fft_type=RFFT, fft_length={4}", ""},
     {"(f32[4], s32[]) custom-call(x)",
      ", custom_call_target=\"f\", custom_call_has_side_effect=true, backend_config=\"{}\"", ""},

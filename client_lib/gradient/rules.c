@@ -65,7 +65,7 @@ hlo_backward_rule *hlo_backward_rule_of(hlo_opcode opcode) {
       return hlo_backward_collective;
     case HLO_OP_CUSTOM_CALL: return hlo_backward_custom_call;
 
-    case HLO_OP_LOOKUP: return refuse;
+    case HLO_OP_LOOKUP: case HLO_OP_PACKED_FFT: return refuse;
     default: return info->traits & HLO_ELEMENTWISE ? elementwise_rule(info) : NULL;
   }
   // clang-format on

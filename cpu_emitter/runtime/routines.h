@@ -21,6 +21,8 @@ typedef enum hlo_routine {
   HLO_SUM_U64,
   HLO_SUM_F32,
   HLO_SUM_F64,
+  HLO_FOURIER_F32,
+  HLO_FOURIER_F64,
   HLO_ROUTINE_COUNT
 } hlo_routine;
 
@@ -39,5 +41,8 @@ int64_t hlo_select_workspace_bytes(const hlo_rows *rows, int key_bytes);
 
 // running_sum.c
 hlo_kernel hlo_running_sum_u32, hlo_running_sum_u64, hlo_running_sum_f32, hlo_running_sum_f64;
+
+// fourier.c
+hlo_kernel hlo_fourier_f32, hlo_fourier_f64;
 
 #endif

@@ -295,7 +295,7 @@ static bool comes_packed(const hlo_rewriter *r, lowering *l, const hlo_op *op) {
 
 static hlo_rule lower_op;
 
-// So that the callee has its arguments in both forms.
+// So that the callee has its arguments in both forms, and the caller its result.
 static hlo_op *inline_call(const hlo_rewriter *r, lowering *l, const hlo_op *op) {
   hlo_op *const *outer = l->arguments;
   l->arguments = hlo_rewriter_map(r, op).operands;
@@ -309,12 +309,14 @@ static hlo_op *lower_op(hlo_rewriter *r, const hlo_op *op, void *context) {
   lowering *l = context;
   hlo_draft draft = r->draft;
   if (op->opcode == HLO_OP_PARAMETER) return lower_parameter(draft, op, l);
-  if (op->opcode == HLO_OP_CALL && !op->label && comes_packed(r, l, op))
+  if (op->opcode == HLO_OP_CALL && !op->label && (is_complex(op->shape) || comes_packed(r, l, op)))
     return inline_call(r, l, op);
   hlo_op prototype = prototype_of(r, op, l);
   if (l->convention == AS_ONE_PART) return hlo_draft_add(draft, &prototype);
   convention callees = op->callee_count ? convention_of_callees(op, l->convention) : AS_TUPLE;
-  if (op->custom || callees == AS_PACKED) return lower_packed_call(draft, l, op, prototype);
+  if (op->opcode == HLO_OP_FFT) prototype.opcode = HLO_OP_PACKED_FFT;
+  if (op->custom || op->opcode == HLO_OP_FFT || callees == AS_PACKED)
+    return lower_packed_call(draft, l, op, prototype);
   if (callees == AS_TWO) return lower_variadic(r, op, prototype);
   if (op->opcode == HLO_OP_CHAIN || op->opcode == HLO_OP_FUSION) prototype.opcode = HLO_OP_CALL;
   if (op->opcode == HLO_OP_AFTER_ALL) return hlo_iota(draft.b, HLO_PRED, 1, (int64_t[]){0}, 0);

@@ -37,6 +37,7 @@ static hlo_expansion *expansion_of(const expander *e, const hlo_op *op) {
   } else if (e->keeps_routines) {
     if (hlo_is_routine(op) && !is_empty(op)) return NULL;
     if (hlo_sums_rows(op)) return hlo_expand_row_sums;
+    if (hlo_transforms_by_rows(op)) return hlo_expand_fft_by_rows;
     if (op->opcode == HLO_OP_TOPK) return hlo_expand_topk_by_key;
     if (op->opcode == HLO_OP_SORT && hlo_sorts_by_key(op)) return hlo_expand_sort_by_key;
   }
@@ -55,6 +56,7 @@ static hlo_expansion *expansion_of(const expander *e, const hlo_op *op) {
     case HLO_OP_BITCAST_CONVERT: return changes_width(op) ? hlo_expand_bitcast : NULL;
     case HLO_OP_RNG_BIT_GENERATOR: return hlo_expand_rng;
     case HLO_OP_FFT: return hlo_expand_fft;
+    case HLO_OP_PACKED_FFT: return hlo_expand_packed_fft;
     case HLO_OP_CHOLESKY: return hlo_expand_cholesky;
     case HLO_OP_TRIANGULAR_SOLVE: return hlo_expand_triangular_solve;
     default: return NULL;

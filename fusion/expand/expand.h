@@ -10,10 +10,11 @@ typedef hlo_op *hlo_expansion(hlo_draft d, const hlo_op *op);
 
 hlo_expansion hlo_expand_map, hlo_expand_sort, hlo_expand_topk, hlo_expand_select_and_scatter,
     hlo_expand_scan, hlo_expand_bitcast, hlo_expand_rng, hlo_expand_fft, hlo_expand_cholesky,
-    hlo_expand_triangular_solve, hlo_expand_argmax;
+    hlo_expand_triangular_solve, hlo_expand_argmax, hlo_expand_packed_fft;
 
 // These give ops of fusion/routine.h.
-hlo_expansion hlo_expand_sort_by_key, hlo_expand_topk_by_key, hlo_expand_row_sums;
+hlo_expansion hlo_expand_sort_by_key, hlo_expand_topk_by_key, hlo_expand_row_sums,
+    hlo_expand_fft_by_rows;
 
 // The same for a device whose routine takes only short rows, and whether a sort or a top-k can be
 // made of such.
@@ -31,6 +32,9 @@ bool hlo_sums_rows(const hlo_op *op);
 
 bool hlo_gathers_by_coordinates(const hlo_op *gather);
 hlo_expansion hlo_expand_gather;
+
+// Whether any op is one for hlo_expand_fft_by_rows.
+bool hlo_transforms_by_rows(const hlo_op *op);
 
 // A combiner that is one binary op.
 const hlo_module *hlo_plain_combiner(hlo_job *job, hlo_opcode opcode, hlo_type type);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "fusion/expand/expand.h"
+#include "fusion/routine.h"
 
 // The largest factor taken at once, and the largest length that is one matrix for want of a factor.
 enum { MAX_RADIX = 32, MAX_DIRECT = 128 };
@@ -15,8 +16,8 @@ typedef struct roots {
   int64_t order;  // the number of steps in a turn
 } roots;
 
-static roots roots_begin(hlo_draft d, hlo_type type, int64_t count, int sign, int64_t order) {
-  return (roots){type, HLO_NEW(d.job, char, count *hlo_type_size(type)), sign, order};
+static roots roots_begin(hlo_job *job, hlo_type type, int64_t count, int sign, int64_t order) {
+  return (roots){type, HLO_NEW(job, char, count *hlo_type_size(type)), sign, order};
 }
 
 // Whole quarter turns are taken exactly, so that 1 and i have no error.
@@ -31,10 +32,16 @@ static void set_root(const roots *r, int64_t at, int64_t power) {
   hlo_element_set(part, r->elements, 2 * at + 1, r->sign * turned[(5 - quadrant) % 4]);
 }
 
+const void *hlo_roots_of_unity(hlo_job *job, hlo_type type, int64_t order) {
+  roots r = roots_begin(job, type, order, -1, order);
+  for (int64_t k = 0; k < order; k++) set_root(&r, k, k);
+  return r.elements;
+}
+
 // The matrix of exp(sign 2 pi i row column / order).
 static hlo_op *powers(hlo_draft d, hlo_type type, int64_t rows, int64_t columns, int sign,
                       int64_t order) {
-  roots r = roots_begin(d, type, rows * columns, sign, order);
+  roots r = roots_begin(d.job, type, rows * columns, sign, order);
   for (int64_t row = 0; row < rows; row++)
     for (int64_t column = 0; column < columns; column++)
       set_root(&r, row * columns + column, row * column);
@@ -43,7 +50,7 @@ static hlo_op *powers(hlo_draft d, hlo_type type, int64_t rows, int64_t columns,
 
 // exp(sign pi i j^2 / length) for each j, of shape [1, length, 1].
 static hlo_op *chirp(hlo_draft d, hlo_type type, int64_t length, int sign) {
-  roots r = roots_begin(d, type, length, sign, 2 * length);
+  roots r = roots_begin(d.job, type, length, sign, 2 * length);
   for (int64_t j = 0, square = 0; j < length; square = (square + 2 * j + 1) % r.order, j++)
     set_root(&r, j, square);
   return hlo_constant(d.b, type, HLO_INTS(1, length, 1), r.elements);

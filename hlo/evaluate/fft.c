@@ -77,3 +77,26 @@ void hlo_evaluate_fft(hlo_step *s) {
   for (int64_t i = 0; i < result->element_count; i++)
     hlo_put_wide(hlo_result_at(s, 0, i), x[i / kept * n + i % kept]);
 }
+
+// The same bytes, as complex numbers.
+static hlo_shape unpacked(hlo_shape shape) {
+  bool has_pairs = shape.type == HLO_F64;
+  shape.type = has_pairs ? HLO_C128 : HLO_C64;
+  shape.rank -= has_pairs;
+  shape.element_count /= has_pairs ? 2 : 1;
+  return shape;
+}
+
+void hlo_evaluate_packed_fft(hlo_step *s) {
+  const hlo_op *packed = s->op;
+  int64_t type = hlo_op_number(packed, HLO_FFT_TYPE);
+  hlo_op op = *packed, x = *op.operands[0], *operand = &x;
+  hlo_shape from = type == HLO_RFFT ? *x.shape : unpacked(*x.shape);
+  hlo_shape to = type == HLO_IRFFT ? *op.shape : unpacked(*op.shape);
+  x.shape = &from;
+  op.shape = &to;
+  op.operands = &operand;
+  s->op = &op;
+  hlo_evaluate_fft(s);
+  s->op = packed;
+}

@@ -114,6 +114,7 @@ void hlo_evaluate_sort(hlo_step *s);
 void hlo_evaluate_topk(hlo_step *s);
 void hlo_evaluate_rng(hlo_step *s);
 void hlo_evaluate_fft(hlo_step *s);
+void hlo_evaluate_packed_fft(hlo_step *s);
 void hlo_evaluate_cholesky(hlo_step *s);
 void hlo_evaluate_triangular_solve(hlo_step *s);
 

@@ -73,8 +73,7 @@ const hlo_shape *hlo_infer_convolution(hlo_inference *in, const hlo_op *op) {
   return product_shape(in, op, &result);
 }
 
-const hlo_shape *hlo_infer_fft(hlo_inference *in, const hlo_op *op) {
-  const hlo_shape *x = operand(op, 0);
+static const hlo_shape *transformed(hlo_inference *in, const hlo_op *op, const hlo_shape *x) {
   int64_t kind = hlo_op_number(op, HLO_FFT_TYPE);
   hlo_ints lengths = op->attributes[HLO_FFT_LENGTHS];
   if (!hlo_type_in(x->type, kind == HLO_RFFT ? 1 << HLO_F32 | 1 << HLO_F64 : HLO_COMPLEX))
@@ -92,6 +91,28 @@ const hlo_shape *hlo_infer_fft(hlo_inference *in, const hlo_op *op) {
   }
   hlo_type part = hlo_type_part(x->type);
   return hlo_array_of(in, kind == HLO_IRFFT ? part : hlo_type_complex(part), &result);
+}
+
+const hlo_shape *hlo_infer_fft(hlo_inference *in, const hlo_op *op) {
+  return transformed(in, op, operand(op, 0));
+}
+
+const hlo_shape *hlo_infer_packed_fft(hlo_inference *in, const hlo_op *op) {
+  const hlo_shape *x = operand(op, 0);
+  hlo_lengths dims = hlo_lengths_of(x);
+  if (hlo_op_number(op, HLO_FFT_TYPE) != HLO_RFFT) {
+    bool has_pairs = x->type == HLO_F64 && dims.rank && dims.at[dims.rank - 1] == 2;
+    if (!has_pairs && x->type != HLO_U64)
+      return hlo_reject(in, "does not take %s", HLO_SHAPE_TEXT(x));
+    dims.rank -= has_pairs;
+    x = hlo_array_of(in, has_pairs ? HLO_C128 : HLO_C64, &dims);
+  }
+  const hlo_shape *result = x ? transformed(in, op, x) : NULL;
+  if (!result || !hlo_type_in(result->type, HLO_COMPLEX)) return result;
+  if (result->type == HLO_C64) return hlo_with_type(in, result, HLO_U64);
+  dims = hlo_lengths_of(result);
+  hlo_lengths_push(&dims, 2);
+  return hlo_array_of(in, HLO_F64, &dims);
 }
 
 static const hlo_shape *square_matrices(hlo_inference *in, const hlo_shape *a) {

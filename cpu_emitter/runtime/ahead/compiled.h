@@ -5,8 +5,8 @@
 #include "cpu_emitter/runtime/runtime.h"
 #include "hlofuse/runtime.h"
 
-// Raise it with any change to hlo_compiled, runtime.h, routines.h or features.def.
-enum { HLO_COMPILED_FORMAT = 1 };
+// Raise it with any change to hlo_compiled, runtime.h, routines.h, fourier.h or features.def.
+enum { HLO_COMPILED_FORMAT = 2 };
 
 // The pool is reached through a pointer, so that a program that makes none links without OpenMP.
 struct hlo_threads {
