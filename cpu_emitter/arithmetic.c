@@ -70,6 +70,15 @@ static LLVMValueRef join_halves(hlo_codegen *g, const hlo_value *x) {
   return LLVMBuildBitCast(g->builder, halves, hlo_codegen_type(g, HLO_U64, x->lanes), "");
 }
 
+// Whether the value shifts 32-bit integers of either sign left, as 64-bit ones.
+static bool shifts_widened_half(const hlo_value *x) {
+  if (x->primitive != HLO_IR_SHL || hlo_type_size(x->type) != 8) return false;
+  const hlo_value *wide = x->operands[0];
+  if (wide->primitive == HLO_IR_BITCAST) wide = wide->operands[0];
+  return wide->primitive == HLO_IR_CONVERT &&
+         (wide->operands[0]->type == HLO_U32 || wide->operands[0]->type == HLO_S32);
+}
+
 // The same words, of which LLVM knows nothing. Version 19 aborts if it sees that a vector is
 // widened and shifted left, and that only some of its lanes are used.
 static LLVMValueRef opaque_words(hlo_codegen *g, LLVMValueRef words, int lanes) {
@@ -162,8 +171,7 @@ LLVMValueRef hlo_codegen_arithmetic(hlo_codegen *g, const hlo_value *x) {
 
   LLVMValueRef in[3] = {0};
   for (int i = 0; i < x->operand_count; i++) in[i] = hlo_codegen_use(g, x->operands[i], x->lanes);
-  if (x->primitive == HLO_IR_SHL && x->lanes > 1 && is_widened_half(x->operands[0]))
-    in[0] = opaque_words(g, in[0], x->lanes);
+  if (x->lanes > 1 && shifts_widened_half(x)) in[0] = opaque_words(g, in[0], x->lanes);
   LLVMTypeRef type = hlo_codegen_type(g, x->type, x->lanes),
               half = LLVMHalfTypeInContext(g->context);
   if (intrinsics[x->primitive])
