@@ -70,13 +70,17 @@ static LLVMValueRef join_halves(hlo_codegen *g, const hlo_value *x) {
   return LLVMBuildBitCast(g->builder, halves, hlo_codegen_type(g, HLO_U64, x->lanes), "");
 }
 
-// Whether the value shifts 32-bit integers of either sign left, as 64-bit ones.
-static bool shifts_widened_half(const hlo_value *x) {
-  if (x->primitive != HLO_IR_SHL || hlo_type_size(x->type) != 8) return false;
-  const hlo_value *wide = x->operands[0];
-  if (wide->primitive == HLO_IR_BITCAST) wide = wide->operands[0];
-  return wide->primitive == HLO_IR_CONVERT &&
-         (wide->operands[0]->type == HLO_U32 || wide->operands[0]->type == HLO_S32);
+// Whether the value may shift that operand left as 64-bit integers, as a multiplication by a power
+// of two does, and the operand is widened from narrower ones.
+static bool shifts_widened(const hlo_value *x, int operand) {
+  if (x->type != HLO_U64 && x->type != HLO_S64) return false;
+  const hlo_value *wide = x->operands[operand];
+  bool shifts = x->primitive == HLO_IR_MUL
+                    ? __builtin_popcountll(x->operands[!operand]->bits) == 1 &&
+                          hlo_ir_is_constant(x->operands[!operand])
+                    : x->primitive == HLO_IR_SHL && !operand;
+  while (wide->primitive == HLO_IR_BITCAST) wide = wide->operands[0];
+  return shifts && wide->primitive == HLO_IR_CONVERT;
 }
 
 // The same words, of which LLVM knows nothing. Version 19 aborts if it sees that a vector is
@@ -171,7 +175,8 @@ LLVMValueRef hlo_codegen_arithmetic(hlo_codegen *g, const hlo_value *x) {
 
   LLVMValueRef in[3] = {0};
   for (int i = 0; i < x->operand_count; i++) in[i] = hlo_codegen_use(g, x->operands[i], x->lanes);
-  if (x->lanes > 1 && shifts_widened_half(x)) in[0] = opaque_words(g, in[0], x->lanes);
+  for (int i = 0; i < x->operand_count && x->lanes > 1; i++)
+    if (shifts_widened(x, i)) in[i] = opaque_words(g, in[i], x->lanes);
   LLVMTypeRef type = hlo_codegen_type(g, x->type, x->lanes),
               half = LLVMHalfTypeInContext(g->context);
   if (intrinsics[x->primitive])

@@ -272,3 +272,20 @@ TEST_ON_BACKENDS(numerics, a_long_chain_compiles_on_a_small_stack) {
   cr_assert_eq(pthread_join(thread, NULL), 0);
   pthread_attr_destroy(&attributes);
 }
+
+// LLVM 19 aborted on these, where 64-bit lanes take two registers and the second is half used.
+TEST_ON_BACKENDS(numerics, widened_integers_move_to_the_high_half) {
+  static const hlo_type narrow[] = {HLO_U32, HLO_S32, HLO_U16, HLO_S8};
+  for (int i = 0; i < 8; i++) {
+    if (!backend_takes(on, i)) continue;
+    trial *t = trial_create((uint64_t)i, "high half");
+    hlo_op *x = trial_parameter(t, HLO_U32, 1, (int64_t[]){12}, NULL);
+    for (int round = 0; round < 30; round++) x = hlo_xor(hlo_mul(x, x), hlo_scalar_like(x, round));
+    x = hlo_convert(hlo_convert(x, narrow[i / 2]), HLO_S64);
+    trial_result(
+        t,
+        i % 2 ? hlo_mul(hlo_scalar_like(x, 0x1p32), x) : hlo_shift_left(x, hlo_scalar_like(x, 32)),
+        "moved");
+    trial_check(t, on);
+  }
+}
