@@ -25,7 +25,8 @@ static hlo_op *retype(hlo_op *x, hlo_type type) {
 }
 
 hlo_op *hlo_reinterpret(hlo_draft d, hlo_op *x, const hlo_shape *shape) {
-  hlo_type from = hlo_type_unsigned(hlo_op_type(x)), to = hlo_type_unsigned(shape->type);
+  hlo_type from = hlo_type_unsigned(hlo_built(d, x)->shape->type),
+           to = hlo_type_unsigned(shape->type);
   x = hlo_built(d, retype(x, from));
   if (from != to) x = (hlo_type_size(from) > hlo_type_size(to) ? split : join)(d, x, to, shape);
   return retype(x, shape->type);
