@@ -2,7 +2,7 @@
 #include "fusion/analysis/recurrence.h"
 #include "fusion/passes.h"
 
-enum { MOST_VIEWS = 3, SMALL_STATE = 256, MOST_WORK = 32 };
+enum { MOST_VIEWS = 3, SMALL_STATE = 256, MOST_WORK = 96 };
 
 // Whether the op moves the elements of an array so that a vector of them may cross two rows.
 static bool is_ragged_view(const hlo_op *op) {
