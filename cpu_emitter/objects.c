@@ -90,10 +90,13 @@ static void compile_object(hlo_job *job, void *context) {
   const hlo_objects_request *r = b->request;
   hlo_codegen *g = hlo_codegen_create(job, r->cpu);
   for (int i = 0; i < r->unit->shared.count; i++) hlo_codegen_declare(g, r->unit->shared.at[i]);
-  for (int i = 0; i < r->unit->kernels.count; i++) hlo_codegen_declare(g, r->unit->kernels.at[i]);
   for (int i = 0; i < b->pieces.count; i++) {
     const piece *p = &b->pieces.at[i];
     if (&b->objects[p->object] != o) continue;
+    // Only the entry calls kernels. Declaring them in every object would take quadratic time.
+    for (int k = 0; !p->function && k < r->unit->kernels.count; k++)
+      if (!LLVMGetNamedFunction(g->module, r->unit->kernels.at[k]->name))
+        hlo_codegen_declare(g, r->unit->kernels.at[k]);
     if (p->function)
       hlo_codegen_define(g, p->function, b->object_count > 1);
     else

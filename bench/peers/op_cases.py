@@ -57,7 +57,7 @@ TYPES_LEFT_OUT = {
     "cholesky": {"bf16"},
 }
 REASONS = {
-    "made by a pass, so in no program": "chain fusion lookup",
+    "made by a pass, so in no program": "chain fusion lookup packed-fft",
     "computes nothing": "parameter constant tuple get-tuple-element call opt-barrier after-all",
     "runs the user's code; factorisations.py times the built-in targets": "custom-call",
     "needs several replicas, and the plugin has one device": "replica-id all-reduce all-gather "
